@@ -33,6 +33,7 @@ struct daemon {
     const char *pid_file;
     const char *log_file;
     struct strings argv;
+    bool is_controller;
     pid_t child; /* If this process started it, and has not seen it end. */
     int starts;
 };
@@ -87,7 +88,8 @@ static struct daemons describe_daemons(struct arena *arena, const char *home,
                                    home_path(arena, home, HOME_LOG "/controller.log"),
                                    command(arena, "sluiced",
                                            (const char *[]){home, config, hosts.items[0],
-                                                            settings->listen, NULL})});
+                                                            settings->listen, NULL}),
+                                   true});
     EACH (host, hosts.items, hosts.count) {
         const char *arguments[] = {home,
                                    *host,
@@ -148,7 +150,8 @@ static bool keep_started(struct arena *arena, struct daemon *daemon, struct erro
     if (log < 0)
         return FAIL(err, "cannot open %s: %m", daemon->log_file);
     daemon->starts++;
-    daemon->child = spawn_detached(daemon->argv.items, -1, log, err);
+    daemon->child = daemon->is_controller ? spawn_detached_retuned(daemon->argv.items, log, err)
+                                          : spawn_detached(daemon->argv.items, -1, log, err);
     close(log);
     return daemon->child > 0;
 }

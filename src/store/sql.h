@@ -161,4 +161,3 @@ struct fetched_job {
 /* NULL unless the job was expected. The result lasts until the next call. */
 const struct fetched_job *readahead_find(struct store *store, job_id id);
 void readahead_stop(struct store *store);
-void job_ids_sort(struct job_ids ids); /* Quick if they are in order, as one user's are. */

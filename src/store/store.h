@@ -83,6 +83,8 @@ struct job_ids {
     size_t count;
 };
 
+void job_ids_sort(struct job_ids ids); /* Quick if they are in order, as one user's are. */
+
 /* Both give ids in rising order: of the unfinished jobs, and those that ended at `since_ms` or
  * later. */
 struct job_search {

@@ -20,7 +20,8 @@ struct directory *directory_open(struct event_base *loop);
 /* Waits for the wishes that are out, and grants them. Accepts NULL. */
 void directory_close(struct directory *directory);
 
-/* A uid with no account is known by its number. */
+/* A uid with no account is known by its number. The wish is never granted during this call, so the
+ * caller may be in the middle of anything. */
 void identity_request(struct directory *directory, uid_t uid, gid_t gid,
                       struct identity_wish *wish);
 void identity_cancel(struct identity_wish *wish);

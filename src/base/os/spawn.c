@@ -49,12 +49,26 @@ void spawn_seal_inherited(void)
     arena_free(&arena);
 }
 
+#define TUNABLES "GLIBC_TUNABLES"
+
+static bool set_tunables(void)
+{
+    return !getenv(TUNABLES) && setenv(TUNABLES, "glibc.malloc.tcache_count=256", 1) == 0;
+}
+
 void spawn_deepen_allocator_cache(char *const argv[])
 {
-    if (getenv("GLIBC_TUNABLES"))
-        return;
-    setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=256", 1);
-    execvp(argv[0], argv);
+    if (set_tunables())
+        execvp(argv[0], argv);
+}
+
+pid_t spawn_detached_retuned(char *const argv[], int log, struct error *err)
+{
+    bool was_unset = set_tunables();
+    pid_t pid = spawn_detached(argv, -1, log, err);
+    if (was_unset)
+        unsetenv(TUNABLES);
+    return pid;
 }
 
 void spawn_retune_allocator(char *const argv[])

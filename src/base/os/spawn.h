@@ -13,6 +13,10 @@ pid_t spawn_detached(char *const argv[], int input, int log, struct error *err);
  * cache of freed blocks, since glibc takes that setting only at start. */
 void spawn_deepen_allocator_cache(char *const argv[]);
 
+/* As spawn_detached() without input, for such a program, which then loads its libraries only once.
+ */
+pid_t spawn_detached_retuned(char *const argv[], int log, struct error *err);
+
 /* For a program that holds a great many small records: the same, and it asks for huge pages. */
 void spawn_retune_allocator(char *const argv[]);
 

@@ -128,7 +128,7 @@ static void write_all(struct store *store, struct round *round)
 
 static void prune(struct store *store, struct pruning *pruning, struct arena *arena)
 {
-    sort_items(pruning->doomed.items, pruning->doomed.count, sizeof(job_id), compare_uint64);
+    job_ids_sort((struct job_ids){pruning->doomed.items, pruning->doomed.count});
     EACH (id, pruning->doomed.items, pruning->doomed.count)
         store_drop_job(store, *id);
     pruning->sweeps = pruning->sweeps && store_sweep_payloads(store);

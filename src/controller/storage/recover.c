@@ -6,7 +6,6 @@ struct recovery {
     struct core *core;
     VEC(struct job *) recalled; /* Finished jobs that unfinished ones depend on. */
     VEC(job_id) dependants;
-    job_id damaged_job; /* Or 0. */
 };
 
 static struct job *restore_job(struct recovery *recovery, job_id id, struct arena *arena,
@@ -38,14 +37,15 @@ static void recall_targets(struct recovery *recovery, const Pb__Condition *depen
     }
 }
 
-static void restore_unfinished(const struct job_image *image, void *context)
+static bool restore_unfinished(const struct job_image *image, void *context)
 {
     struct recovery *recovery = context;
     const Pb__JobRecord *record = image->record;
     if (!core_restore_job(recovery->core, image))
-        recovery->damaged_job = record->id;
-    else if (record->spec->dependency || record->n_offshoots)
+        return false;
+    if (record->spec->dependency || record->n_offshoots)
         VEC_PUSH(recovery->dependants, record->id);
+    return true;
 }
 
 static void restore_member_dependency(struct recovery *recovery, struct job *member,
@@ -96,8 +96,6 @@ bool storage_recover(struct store *store, struct core *core, struct error *err)
     core_restore_policy(core);
     struct job_ids ids = store_find_jobs(store, &(struct job_search){INT64_MAX}, &arena);
     images_visit(store, ids, restore_unfinished, &recovery);
-    if (recovery.damaged_job)
-        store_reject(store, "state", recovery.damaged_job);
     VEC_EACH (id, recovery.dependants)
         restore_dependency(&recovery, *id);
     VEC_EACH (job, recovery.recalled)

@@ -24,9 +24,9 @@ void image_read_elements(struct store *store, uint32_t from, uint32_t limit, str
                          struct job_image *image);
 
 /* Whole jobs, in order. Another thread reads the next ones meanwhile, so `visit` must leave the
- * store alone. */
-void images_visit(struct store *store, struct job_ids ids,
-                  void (*visit)(const struct job_image *image, void *context), void *context);
+ * store alone. It returns false if the job's state makes no sense. */
+typedef bool image_visitor(const struct job_image *image, void *context);
+void images_visit(struct store *store, struct job_ids ids, image_visitor *visit, void *context);
 
 void launches_complete(struct store *store, struct round *round);
 void inquiry_answer(struct store *store, struct call *call);
