@@ -15,7 +15,7 @@ TEST_PACKAGES = libcmocka-dev python3-pytest python3-pytest-xdist postgresql-15 
 KUBE_PACKAGES = python3-torch
 CLIENT_PACKAGES = r-cran-batchtools python3-torch
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
-BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux
+BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
 	test-kube lint-ready lint format bench bench-scale bench-cluster bench-polling \

@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import Result
 from large_site import VARIANTS, Site, measure_rate, opened
 from loads import seconds
+from profiles import print_processor_time
 from schedulers import BenchError, Sluice, wait_until
 
 SHORT_HISTORY = 1000
@@ -58,6 +59,18 @@ def bhist_ms(site: Site, job: int) -> float:
     return 1000 * seconds(ask)
 
 
+def profile_bhist(site: Site, jobs: int) -> None:
+    def reads() -> int:
+        return int(counters.read_text().partition("syscr:")[2].split()[0])
+
+    counters = Path(f"/proc/{site.sluice.controller()}/io")
+    asked = random.Random(1).choices(range(1, jobs + 1), k=3 * QUERIES)
+    before = reads()
+    print_processor_time(f"bhist ID among {jobs} jobs",
+                         lambda: len([bhist_ms(site, job) for job in asked]))
+    print(f"  The controller made {(reads() - before) / len(asked):.1f} reads for each.")
+
+
 def rate_of_turn(site: Site) -> float:
     rate = measure_rate(site, warm_up_s=3, measured_s=6)["rate"]
     site.crowd.ask("rate 0")
@@ -79,6 +92,8 @@ def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
         draws = random.Random(0)
         waits = medians([[bhist_ms(site, draws.randint(1, jobs)) for site, jobs in sites]
                          for _ in range(QUERIES)])
+        for site, jobs in sites if options.profile else []:
+            profile_bhist(site, jobs)
         rates = medians([[rate_of_turn(site) for site, _ in sites] for _ in range(TURNS)])
     store_gb = (folder / "long/sluice/state/sluice.db").stat().st_size / 1e9
     for place in lengths:

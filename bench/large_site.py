@@ -16,6 +16,7 @@ from typing import NamedTuple
 from generator import Crowd, free_address, gathered
 from harness import Result, compile_tool
 from loads import Figures, percentile_99, seconds
+from profiles import print_processor_time
 from schedulers import BenchError, Sluice, memory_mb, processor_s, wait_until
 
 FULL_SIZE = {"hosts": 10000, "pending": 1000000, "users": 1000, "environments": 100000}
@@ -49,6 +50,7 @@ VARIANTS = {
     "full": Variant("Large site"),
     # The same gangs reserve more of a small site, which therefore never stays 95% full.
     "tenth": Variant("A tenth of it", divisor=10, full_percent=85),
+    "emptier": Variant("Large site, as full as that tenth", full_percent=85),
     "distinct": Variant("Every memory request different", distinct_memory=True),
     "slow": Variant("5 ms more for each sync", slow_sync=True),
 }
@@ -138,9 +140,17 @@ def restart_s(site: Site) -> float:
     return seconds(start)
 
 
-def measure_variant(folder: Path, build: Path, variant: Variant) -> Figures:
-    with opened(folder, build, variant) as site:
+def jobs_finished_in(site: Site, span_s: int) -> float:
+    before = site.crowd.ask()["finished"]
+    time.sleep(span_s)
+    return site.crowd.ask()["finished"] - before
+
+
+def measure_variant(folder: Path, options: argparse.Namespace, variant: Variant) -> Figures:
+    with opened(folder, options.build, variant) as site:
         figures = measure_rate(site)
+        if options.profile:
+            print_processor_time(f"a job ({variant.title})", lambda: jobs_finished_in(site, 8))
         figures["busy_query_ms"] = query_p99_ms(site, UNBOUNDED, QUERIES // 5)
         figures["query_ms"] = query_p99_ms(site, REAL_ENDS_PER_S, QUERIES)
         figures["memory_mb"] = memory_mb(site.sluice.controller(), "VmHWM")
@@ -168,10 +178,10 @@ def results_of(variant: Variant, figures: Figures) -> list[Result]:
 def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
     figures = {}
     for name in options.variants:
-        figures[name] = measure_variant(folder / name, options.build, VARIANTS[name])
+        figures[name] = measure_variant(folder / name, options, VARIANTS[name])
         yield from results_of(VARIANTS[name], figures[name])
-    if {"full", "tenth"} <= figures.keys():
-        full, tenth = figures["full"], figures["tenth"]
+    if {"emptier", "tenth"} <= figures.keys():
+        full, tenth = figures["emptier"], figures["tenth"]
         yield Result("CPU for a job, full size over a tenth", full["cpu_us"] / tenth["cpu_us"],
                      at_most=1.5)
         yield Result("Memory for a job, full size over a tenth",

@@ -34,6 +34,8 @@ def parse_options() -> argparse.Namespace:
                         default=BENCH.parents[1] / "shared/tools/slurm-sandbox",
                         help="the script that runs a private Slurm (default: %(default)s)")
     parser.add_argument("--sluice-only", action="store_true", help="leave Slurm out")
+    parser.add_argument("--profile", action="store_true",
+                        help="run each load once more under perf, and print where the time goes")
     parser.add_argument("--scratch", type=Path, default=Path("/var/tmp"), metavar="DIR",
                         help="where all keep their state: a real disk, or syncing costs nothing "
                              "(default: %(default)s)")

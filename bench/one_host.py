@@ -7,11 +7,13 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import BENCH, Result, compile_tool
-from loads import ARRAY_ELEMENTS, LOADS, Figures
+from loads import ARRAY_ELEMENTS, BACKLOG_JOBS, LOADS, Figures, restart_s
+from profiles import print_processor_time, print_steps_to_start
 from schedulers import QUEUES, SLOTS, Sluice, Slurm
 
 TURNS = 3
@@ -54,10 +56,16 @@ def why_not_slurm(options: argparse.Namespace) -> str | None:
     return None
 
 
-def measure_sluice(folder: Path, build: Path, load: str) -> Figures:
+@contextmanager
+def new_cluster(folder: Path, build: Path) -> Iterator[Sluice]:
     sluice = Sluice(folder, build / "bin")
     with sluice.running(lsb_queues=QUEUES, lsb_params="Begin Parameters\nDEFAULT_QUEUE = normal\n"
                                                       "End Parameters\n"):
+        yield sluice
+
+
+def measure_sluice(folder: Path, build: Path, load: str) -> Figures:
+    with new_cluster(folder, build) as sluice:
         return LOADS[load](sluice)
 
 
@@ -109,6 +117,33 @@ def measure_load(folder: Path, options: argparse.Namespace, load: str) -> Iterat
             yield Result(f"{row.title}, {row.unit}", sluice[key])
 
 
+def profile_backlog(sluice: Sluice) -> None:
+    sluice.send_many(BACKLOG_JOBS)
+    print_processor_time("a listing", lambda: len([sluice.list_all() for _ in range(10)]))
+    print_processor_time("a stop and a restart",
+                         lambda: len([restart_s(sluice) for _ in range(10)]))
+
+
+def profile_load(folder: Path, build: Path, load: str) -> None:
+    def run_jobs() -> int:
+        LOADS[load](sluice)
+        return sluice.submitted
+
+    def run_floor() -> int:
+        floor_jobs_per_s(folder, build)
+        return ARRAY_ELEMENTS
+
+    with new_cluster(folder / f"profile-{load}", build) as sluice:
+        if load == "idle":
+            print_steps_to_start(run_jobs)
+        elif load == "backlog":
+            profile_backlog(sluice)
+        elif load in ("array", "separate", "held"):
+            print_processor_time(f"a job of the load {load}", run_jobs)
+    if load == "array":
+        print_processor_time("a job of the floor", run_floor)
+
+
 def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
     compile_tool(folder, "stamp", "-static")
     if reason := why_not_slurm(options):
@@ -117,3 +152,5 @@ def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
         compile_tool(folder, "slurm_pack", "-lslurm")
     for load in options.loads:
         yield from measure_load(folder, options, load)
+        if options.profile:
+            profile_load(folder, options.build, load)
