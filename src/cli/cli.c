@@ -69,11 +69,6 @@ Pb__Reply *call_cluster(struct arena *arena, Pb__Call call)
     return reply && !reply->refusal ? reply : NULL;
 }
 
-json_t *json_text(struct arena *arena, const char *text)
-{
-    return json_string(text_to_utf8(arena, text));
-}
-
 void print_json(json_t *value)
 {
     json_dumpf(value, stdout, JSON_INDENT(2));

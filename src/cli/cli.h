@@ -4,10 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "client/json.h"
 #include "model/findings.h"
 #include "wire/codec.h"
-
-#include <jansson.h>
 
 enum {
     EXIT_TROUBLE = 1,
@@ -38,6 +37,9 @@ int run_abandon(struct arena *arena, struct strings words);
 int run_renew(struct arena *arena, struct strings words);
 int run_revoke(struct arena *arena, struct strings words);
 int run_audit(struct arena *arena, struct strings words);
+int run_token(struct arena *arena, struct strings words);
+int run_web(struct arena *arena, struct strings words);
+int run_why_pod(struct arena *arena, struct strings words);
 
 /* Prints "sluice: ..." on standard error, and returns EXIT_TROUBLE. */
 int trouble(const char *format, ...) PRINTF_LIKE(1);
@@ -60,9 +62,6 @@ bool parse_span(const char *text, int64_t *span_ms);
 /* A span from now, a time of day, or a date and time. `direction` is 1 if the first two lie ahead,
  * and -1 if they lie behind. */
 bool parse_time(const char *text, int direction, int64_t *time_ms);
-
-/* Any bytes as a JSON string. */
-json_t *json_text(struct arena *arena, const char *text);
 
 /* Prints the value and releases it. */
 void print_json(json_t *value);

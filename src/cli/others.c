@@ -35,6 +35,16 @@ int run_kube(struct arena *arena, struct strings words)
     return become(arena, "sluice-kube", NULL, words);
 }
 
+int run_why_pod(struct arena *arena, struct strings words)
+{
+    return become(arena, "sluice-kube", "why", words);
+}
+
+int run_web(struct arena *arena, struct strings words)
+{
+    return become(arena, "sluice-web", NULL, words);
+}
+
 int run_backup(struct arena *arena, struct strings words)
 {
     return words.count ? become(arena, "sluice-store", "backup", words) : EXIT_USAGE;

@@ -100,13 +100,28 @@ static void add_turns(const struct engine *engine, const struct turn *turn,
     ARENA_PUSH(arena, place->keys, place->count, key);
 }
 
-struct place_view engine_view_place(const struct engine *engine, const struct job *job,
+struct place_view engine_view_turns(const struct engine *engine, const struct job *job,
                                     struct arena *arena)
 {
     struct place_view place = {0};
-    struct rank rank = job->bucket ? job->place.rank : job_rank(engine, job);
     ARENA_PUSH(arena, place.keys, place.count, -job_queue(job)->level);
     add_turns(engine, job->party->lineup->turn->parent, &place, arena);
+    return place;
+}
+
+int places_compare(struct place_view first, struct place_view second)
+{
+    for (size_t i = 0; i < MIN(first.count, second.count); i++)
+        if (first.keys[i] != second.keys[i])
+            return COMPARE(first.keys[i], second.keys[i]);
+    return 0;
+}
+
+struct place_view engine_view_place(const struct engine *engine, const struct job *job,
+                                    struct arena *arena)
+{
+    struct place_view place = engine_view_turns(engine, job, arena);
+    struct rank rank = job_present_rank(engine, job);
     ARENA_PUSH(arena, place.keys, place.count, rank.value);
     ARENA_PUSH(arena, place.keys, place.count, (int64_t)(rank.id ^ (uint64_t)INT64_MIN));
     return place;

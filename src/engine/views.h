@@ -48,6 +48,11 @@ struct place_view {
 struct place_view engine_view_place(const struct engine *engine, const struct job *job,
                                     struct arena *arena);
 
+/* The first of those keys, which all jobs of its lineup share. */
+struct place_view engine_view_turns(const struct engine *engine, const struct job *job,
+                                    struct arena *arena);
+int places_compare(struct place_view first, struct place_view second);
+
 /* The account of an unfinished job in its queue's share tree, such as "design/ann"; or NULL. */
 const char *engine_view_share_path(const struct job *job);
 

@@ -4,6 +4,7 @@
 #include "kube/admission/webhook.h"
 #include "kube/crds.h"
 #include "kube/health.h"
+#include "kube/why/why.h"
 
 #include <event2/http.h>
 #include <stdio.h>
@@ -48,6 +49,9 @@ static int work_on_cluster(const struct kube_options *options, struct credential
     if (options->install) {
         code = crds_install(loop, api) ? 0 : EXIT_TROUBLE;
         api_destroy(api);
+    } else if (options->pod.name) {
+        struct error err;
+        code = why_pod(loop, api, options, &err) ? 0 : complain(&err, EXIT_TROUBLE);
     } else {
         code = schedule(loop, api, options);
     }

@@ -25,6 +25,7 @@ static const struct option known[] = {
     {"t9k-namespace", required_argument, NULL, 't'},
     {"volcano-config", required_argument, NULL, 'v'},
     {"install", no_argument, NULL, 'i'},
+    {"json", no_argument, NULL, 'J'},
     {0},
 };
 
@@ -109,9 +110,9 @@ static bool apply_value(int option, const char *word, struct kube_options *optio
 
 static bool *flag_of(int option, struct kube_options *options)
 {
-    static const char letters[] = "deni";
+    static const char letters[] = "deniJ";
     bool *flags[] = {&options->dry_run, &options->without_events, &options->without_election,
-                     &options->install};
+                     &options->install, &options->as_json};
     const char *found = strchr(letters, option);
     return found && *found ? flags[found - letters] : NULL;
 }
@@ -123,6 +124,20 @@ static const char **text_of(int option, struct kube_options *options)
                             &options->webhook_certificate, &options->webhook_key};
     const char *found = strchr(letters, option);
     return found && *found ? texts[found - letters] : NULL;
+}
+
+/* "pod/NAME" or "pod/NAMESPACE/NAME". */
+static bool read_pod(const char *word, struct kube_options *options, struct error *err)
+{
+    struct strings parts = text_split(&options->memory, word, "/");
+    if (parts.count < 2 || parts.count > 3 || !is_name(parts.items[1]) ||
+        !is_name(parts.items[parts.count - 1]))
+        return FAIL(err, "a pod is named as pod/NAME or pod/NAMESPACE/NAME, not \"%s\"", word);
+    options->pod = (struct object_name){parts.count == 3 ? parts.items[1] : "default",
+                                        parts.items[parts.count - 1]};
+    options->dry_run = true;
+    return (!options->listen && !options->webhook) ||
+           FAIL(err, "why serves nothing, so it takes no address");
 }
 
 bool kube_options_parse(int argc, char **argv, struct kube_options *options, struct error *err)
@@ -145,6 +160,13 @@ bool kube_options_parse(int argc, char **argv, struct kube_options *options, str
     }
     options->crds = optind < argc && text_equal(argv[optind], "crds");
     optind += options->crds;
+    if (optind + 2 == argc && text_equal(argv[optind], "why")) {
+        if (!read_pod(argv[optind + 1], options, err))
+            return false;
+        optind = argc;
+    }
+    if (options->as_json && !options->pod.name)
+        return FAIL(err, "--json goes with \"sluice why\"");
     if (optind < argc)
         return FAIL(err, "there is no subcommand \"%s\"", argv[optind]);
     if (!options->webhook != !options->webhook_certificate ||

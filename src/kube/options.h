@@ -27,6 +27,8 @@ struct kube_options {
     int64_t lease_s;
     const char *t9k_space;
     struct object_name volcano_config;
+    struct object_name pod; /* With a name, it only says why that pod waits. */
+    bool as_json;
 };
 
 /* The caller frees their memory, whatever the result. */

@@ -137,6 +137,16 @@ static bool sees_the_present(const struct scheduler *scheduler)
            feed_is_current(scheduler->sources[KIND_NODE].feed);
 }
 
+/* For a question about one pod, which is answered once the pass is complete. */
+static int64_t decide_in_silence(struct scheduler *scheduler)
+{
+    scheduler->cluster->waiting_stale |= !scheduler->leading;
+    scheduler->leading = true;
+    cluster_decide(scheduler->cluster, true);
+    scheduler->done = !scheduler->cluster->engine->interrupted;
+    return clock_steady_ms();
+}
+
 /* Returns when to take the next turn, by the steady clock. */
 static int64_t lead(struct scheduler *scheduler)
 {
@@ -144,6 +154,8 @@ static int64_t lead(struct scheduler *scheduler)
     int64_t load_ms = load_reader_poll(&scheduler->load);
     if (load_reader_is_awaited(&scheduler->load))
         return NEVER_MS;
+    if (scheduler->options->pod.name)
+        return decide_in_silence(scheduler);
     if (!scheduler->leading) {
         log_line("%s", scheduler->options->dry_run
                            ? "in a dry run, only reporting what would be done; scheduling"

@@ -60,6 +60,7 @@ enum refusal_code {
     REFUSED_BAD_VALUE,
     REFUSED_ROOT,
     REFUSED_DEPENDENCY_EXPIRED,
+    REFUSED_TOKEN,
     REFUSAL_CODES,
 };
 

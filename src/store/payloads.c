@@ -10,6 +10,13 @@ struct recent_payloads {
     struct digest by_first_byte[UCHAR_MAX + 1];
 };
 
+struct digest digest_of_bytes(struct bytes content)
+{
+    struct digest digest;
+    INVARIANT(SHA256(content.data, content.size, digest.bytes));
+    return digest;
+}
+
 bool digests_equal(const struct digest *a, const struct digest *b)
 {
     return memcmp(a, b, sizeof *a) == 0;
@@ -42,10 +49,9 @@ void payloads_forget(struct store *store)
 
 struct digest store_add_payload(struct store *store, struct bytes content)
 {
-    struct digest digest = {0};
     if (!content.size)
-        return digest;
-    INVARIANT(SHA256(content.data, content.size, digest.bytes));
+        return (struct digest){0};
+    struct digest digest = digest_of_bytes(content);
     if (!store->recent_payloads)
         store->recent_payloads = xcalloc(1, sizeof *store->recent_payloads);
     struct digest *recent = &store->recent_payloads->by_first_byte[*digest.bytes];

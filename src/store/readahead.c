@@ -19,6 +19,7 @@ struct readahead {
     size_t count;
     size_t first; /* The batch is of the ids from `first` up to `end`. */
     size_t end;
+    bool falls;  /* They are read from the highest down. */
     size_t last; /* Its place that was last found. */
     struct arena arena;
     struct fetched_job batch[BATCH_JOBS];
@@ -56,6 +57,8 @@ void store_expect_jobs(struct store *store, struct job_ids ids)
     EACH (id, ahead->ids, ids.count)
         if (!ahead->count || *id != ahead->ids[ahead->count - 1])
             ahead->ids[ahead->count++] = *id;
+    ahead->falls = ids.items[0] > ids.items[1];
+    ahead->first = ahead->end = ahead->falls ? ahead->count : 0;
     store->readahead = ahead;
 }
 
@@ -66,7 +69,7 @@ static struct fetched_job *place_of(struct readahead *ahead, job_id id)
     size_t count = ahead->end - ahead->first;
     size_t next = ahead->last + 1 < count ? ahead->last + 1 : 0;
     const job_id *found =
-        ids[next] == id ? &ids[next] : bsearch(&id, ids, count, sizeof id, compare_uint64);
+        count && ids[next] == id ? &ids[next] : bsearch(&id, ids, count, sizeof id, compare_uint64);
     if (!found || !count)
         return NULL;
     ahead->last = (size_t)(found - ids);
@@ -131,14 +134,30 @@ static void fetch_if_close(struct store *store)
     take_jobs(store);
 }
 
-static void fetch_batch(struct store *store, size_t first)
+static void fetch_batch(struct store *store, size_t first, size_t end)
 {
     struct readahead *ahead = store->readahead;
     arena_free(&ahead->arena);
     memset(ahead->batch, 0, sizeof ahead->batch);
     ahead->first = first;
-    ahead->end = MIN(first + BATCH_JOBS, ahead->count);
+    ahead->end = end;
     (store_is_shared(store) ? fetch_from_server : fetch_if_close)(store);
+}
+
+/* Only onward, so that jobs asked for in no order cost no batch each. */
+static void fetch_if_onward(struct store *store, job_id id)
+{
+    const struct readahead *ahead = store->readahead;
+    const job_id *rest = ahead->falls ? ahead->ids : &ahead->ids[ahead->end];
+    size_t left = ahead->falls ? ahead->first : ahead->count - ahead->end;
+    const job_id *found = left && id >= *rest && id <= rest[left - 1]
+                              ? bsearch(&id, rest, left, sizeof id, compare_uint64)
+                              : NULL;
+    size_t at = found ? (size_t)(found - ahead->ids) : 0;
+    if (found && ahead->falls)
+        fetch_batch(store, at + 1 - MIN(at + 1, BATCH_JOBS), at + 1);
+    else if (found)
+        fetch_batch(store, at, MIN(at + BATCH_JOBS, ahead->count));
 }
 
 const struct fetched_job *readahead_find(struct store *store, job_id id)
@@ -146,12 +165,7 @@ const struct fetched_job *readahead_find(struct store *store, job_id id)
     struct readahead *ahead = store->readahead;
     if (!ahead)
         return NULL;
-    const job_id *rest = &ahead->ids[ahead->end];
-    size_t left = ahead->count - ahead->end;
-    const job_id *later =
-        left && id >= *rest ? bsearch(&id, rest, left, sizeof id, compare_uint64) : NULL;
-    if (later)
-        fetch_batch(store, (size_t)(later - ahead->ids));
+    fetch_if_onward(store, id);
     const struct fetched_job *fetched = place_of(ahead, id);
     return fetched && fetched->job.id && !store->failed ? fetched : NULL;
 }

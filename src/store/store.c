@@ -122,6 +122,16 @@ struct job_ids store_find_jobs(struct store *store, const struct job_search *sea
     return collect_ids(store, arena);
 }
 
+struct job_ids store_find_latest(struct store *store, const struct job_search *search,
+                                 job_id before, uint32_t limit, struct arena *arena)
+{
+    QUERY(store,
+          "SELECT id FROM jobs {NOT INDEXED|} WHERE id < ?1" OF_USER IN_QUEUE
+          " ORDER BY id DESC LIMIT ?4",
+          NUMBER(before), TEXT(search->user), TEXT(search->queue), NUMBER(limit));
+    return collect_ids(store, arena);
+}
+
 #define JOBS_BY_NAME "SELECT id FROM jobs {INDEXED BY jobs_by_name|} WHERE owner = ?2 AND "
 #define NAME_IS "name = ?3{| AND substr(name, 1, 256) = substr(?3, 1, 256)}"
 #define NAME_BEGINS                                                                                \

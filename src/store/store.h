@@ -49,6 +49,7 @@ struct digest {
     unsigned char bytes[32];
 };
 
+struct digest digest_of_bytes(struct bytes content);
 bool digests_equal(const struct digest *a, const struct digest *b);
 bool digest_is_empty(const struct digest *digest);
 struct digest store_add_payload(struct store *store, struct bytes content);
@@ -95,8 +96,13 @@ struct job_search {
 struct job_ids store_find_jobs(struct store *store, const struct job_search *search,
                                struct arena *arena);
 
-/* A hint that this read transaction will read these jobs in rising order, which lets it read
- * them in batches. */
+/* At most `limit` of the ids below `before`, whenever their jobs ended: the highest, in rising
+ * order. */
+struct job_ids store_find_latest(struct store *store, const struct job_search *search,
+                                 job_id before, uint32_t limit, struct arena *arena);
+
+/* A hint that this read transaction will read these jobs in rising or in falling order, which
+ * lets it read them in batches. */
 void store_expect_jobs(struct store *store, struct job_ids ids);
 
 struct name_search {
@@ -159,6 +165,8 @@ enum entity_kind {
     ENTITY_MEMBER,
     ENTITY_INVITATION,
     ENTITY_AMENDMENT,
+    ENTITY_TOKEN,
+    ENTITY_USE,
 };
 
 struct entity {

@@ -103,7 +103,7 @@ static enum try_result try_once(struct exchange *exchange, const char *path)
     exchange->call->repeated = true;
     struct buffer body = {0};
     enum try_result result = TRY_ANSWERED;
-    for (bool more = true; more && result == TRY_ANSWERED;)
+    for (bool more = true; more && result == TRY_ANSWERED && !exchange->client->has_enough;)
         result = read_reply(exchange, fd, &body, &more);
     buffer_free(&body);
     if (exchange->stream && result == TRY_ANSWERED && exchange->reply->attached)
@@ -152,11 +152,17 @@ static bool carry_out(struct exchange *exchange)
 {
     Pb__Call *call = exchange->call;
     struct arena arena = {0};
-    call->key = make_key(&arena);
-    call->repeated = false;
+    struct client *client = exchange->client;
+    const char *path =
+        client->socket ? client->socket : home_path(&arena, client->home, HOME_COMMAND_SOCKET);
+    call->key =
+        client->key ? binary_of((struct bytes){client->key, CALL_KEY_BYTES}) : make_key(&arena);
+    call->repeated = client->key != NULL;
+    call->token = field_text(client->token);
+    client->has_enough = false;
     bool answered =
         pb__call__get_packed_size(call) <= FRAME_MAX_BYTES
-            ? keep_trying(exchange, home_path(&arena, exchange->client->home, HOME_COMMAND_SOCKET))
+            ? keep_trying(exchange, path)
             : FAIL(exchange->err, "the request is larger than %ld MB", FRAME_MAX_BYTES / MIB);
     call->key = (ProtobufCBinaryData){0};
     arena_free(&arena);

@@ -9,6 +9,10 @@ struct client {
     int64_t max_tries;   /* 0: keep trying. */
     int64_t deadline_ms; /* On the steady clock; 0 for none. Passing it sets `timed_out`. */
     const char *notice;  /* Printed on standard error now and then during an outage, unless NULL. */
+    const char *socket;  /* In place of the one in `home`, unless NULL. */
+    const char *token;   /* Whose owner to act as, unless NULL. */
+    const void *key; /* CALL_KEY_BYTES that an earlier call may have had too. NULL: a new one. */
+    bool has_enough; /* A receiver sets it to do without further replies. */
     bool timed_out;
     bool reached; /* Once true, a cluster that has been shut down is waited for too. */
 };

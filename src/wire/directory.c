@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/os/clock.h"
+#include "wire/tokens.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -80,7 +81,7 @@ static Pb__Identity *identify(struct arena *arena, uid_t uid, gid_t gid)
     while (getpwuid_r(uid, &entry, scratch.data, scratch.size, &found) == ERANGE);
     Pb__Identity *identity = MESSAGE_NEW(arena, identity);
     identity->uid = uid;
-    identity->gid = gid;
+    identity->gid = found && gid == GID_OF_ACCOUNT ? found->pw_gid : gid;
     identity->user = found ? arena_string(arena, found->pw_name) : arena_printf(arena, "%u", uid);
     identity->home = arena_string(arena, found ? found->pw_dir : "/");
     add_groups(arena, identity, found ? found->pw_gid : gid, &scratch);

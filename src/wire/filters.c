@@ -24,6 +24,25 @@ bool filters_pass_spec(const Pb__List *list, const Pb__JobSpec *spec)
            matches(list->name, text_or(spec->name, spec->command));
 }
 
+static bool has_word(const Pb__JobRecord *job, const char *word)
+{
+    const char *texts[] = {text_or(job->spec->name, job->spec->command), job->owner->user,
+                           job->queue, job->spec->project};
+    EACH (text, texts, ARRAY_LEN(texts))
+        if (strcasestr(*text, word))
+            return true;
+    int64_t id;
+    return text_to_integer(word, 1, INT64_MAX, &id) && (uint64_t)id == job->id;
+}
+
+bool filters_pass_search(struct strings words, const Pb__JobRecord *job)
+{
+    EACH (word, words.items, words.count)
+        if (!has_word(job, *word))
+            return false;
+    return true;
+}
+
 struct strings filter_users(struct arena *arena, const char *filter)
 {
     struct strings names = text_split(arena, filter, BLANKS);

@@ -28,12 +28,16 @@ def test_why_a_job_waits(cluster):
             (["-q", "narrow"],
              "needs 1 slot; queue narrow may hold 1 slot in all, and has 0 slots left")]:
         assert reasons(cluster, cluster.hold_slots(*words))[0] == reason
-    assert json.loads(cluster.out("sluice", "why", 2, "--json")) == {
+    account = json.loads(cluster.out("sluice", "why", 2, "--json"))
+    for advice in ("prospects", "place", "terms", "hosts", "remedies"):
+        del account[advice]
+    assert account == {
         "job": "2", "state": "PEND", "queue": "normal", "elements": 1, "other_states": [],
         "reasons": [{
             "code": "shortage", "text": "memory: needs 3 GB; host1 has 2 GB, job 1 holds 6 GB",
             "host": "host1", "hosts": 1, "resource": "mem", "need": 3 * GIB, "have": 2 * GIB,
-            "capacity": 8 * GIB, "jobs": [{"job": "1", "amount": 6 * GIB}]}]}
+            "capacity": 8 * GIB, "jobs": [{"job": "1", "amount": 6 * GIB}], "subject": "mem",
+            "in_bytes": True}]}
 
 
 def test_why_a_job_is_suspended(cluster):

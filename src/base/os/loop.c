@@ -41,7 +41,7 @@ struct watch {
 static void check_pidfile(evutil_socket_t none, short what, void *context)
 {
     struct watch *watch = context;
-    if (!pidfile_is_lost(watch->pidfile))
+    if (!watch->pidfile || !pidfile_is_lost(watch->pidfile))
         return;
     log_line("stopping, because %s has been removed", watch->pidfile->path);
     event_base_loopbreak(watch->loop);

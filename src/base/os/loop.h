@@ -11,7 +11,8 @@ struct event_base *loop_create(void);
 /* Every event must have been freed. */
 void loop_destroy(struct event_base *loop);
 
-/* Until SIGTERM, SIGINT, event_base_loopbreak(), or the loss of the daemon's pid file. */
+/* Until SIGTERM, SIGINT, event_base_loopbreak(), or the loss of the daemon's pid file, if it has
+ * one. */
 void loop_run(struct event_base *loop, const struct pidfile *pidfile);
 
 /* Sets a timer anew. A persistent one then repeats at this interval. */

@@ -77,11 +77,8 @@ static int open_socket(const struct resolved *resolved)
     return socket(resolved->address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
-int network_listen(const char *text, struct error *err)
+static int listen_at(struct resolved at, const char *text, struct error *err)
 {
-    struct resolved at;
-    if (!network_resolve(text, 0, &at, err))
-        return -1;
     int fd = open_socket(&at);
     if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(fd, (struct sockaddr *)&at.address, at.size) == 0 && listen(fd, SOMAXCONN) == 0)
@@ -90,6 +87,31 @@ int network_listen(const char *text, struct error *err)
     if (fd >= 0)
         close(fd);
     return -1;
+}
+
+int network_listen(const char *text, struct error *err)
+{
+    struct resolved at;
+    return network_resolve(text, 0, &at, err) ? listen_at(at, text, err) : -1;
+}
+
+int network_listen_or_pick(struct arena *arena, const char **text, struct error *err)
+{
+    struct resolved at;
+    struct endpoint endpoint;
+    char port[NI_MAXSERV] = "";
+    if (!text_ends(*text, ":0"))
+        return network_listen(*text, err);
+    const char *host = arena_copy(arena, *text, strlen(*text) - strlen(":0"));
+    if (!endpoint_parse(arena, arena_printf(arena, "%s:1", host), &endpoint, err) ||
+        !look_up((struct endpoint){endpoint.host, "0"}, 0, &at, err))
+        return -1;
+    int fd = listen_at(at, *text, err);
+    if (fd >= 0 && getsockname(fd, (struct sockaddr *)&at.address, &at.size) == 0)
+        getnameinfo((struct sockaddr *)&at.address, at.size, NULL, 0, port, sizeof port,
+                    NI_NUMERICSERV);
+    *text = arena_printf(arena, "%s:%s", host, port);
+    return fd;
 }
 
 int network_connect(const struct resolved *resolved, struct error *err)

@@ -29,6 +29,9 @@ bool network_resolve(const char *text, unsigned turn, struct resolved *resolved,
 int network_listen(const char *text, struct error *err);
 int network_connect(const struct resolved *resolved, struct error *err);
 
+/* As network_listen(), but for the port 0 the system picks one, which then stands in `*text`. */
+int network_listen_or_pick(struct arena *arena, const char **text, struct error *err);
+
 /* Sends small messages at once, and drops the connection if they go unacknowledged for that long.
  */
 void network_tune(int fd, unsigned patience_ms);

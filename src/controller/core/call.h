@@ -43,6 +43,8 @@ struct listing {
     struct job_search search;
     bool of_administrator;
     bool begun;
+    bool has_ids;   /* From the engine, in no order, before it begins. */
+    bool has_older; /* Than those. */
     struct job_ids ids;
     size_t next;       /* In `ids`. */
     uint32_t position; /* In that job. */
@@ -57,6 +59,7 @@ struct call {
     struct arena arena;
     Pb__Identity *caller;
     bool awaits_account;   /* It is lent, so that the shell can look up the caller's uid. */
+    bool by_token;         /* The caller is its owner, whoever made the call. */
     bool beyond_its_host;  /* The caller has rights for which its host may not vouch. */
     const char *host_name; /* The caller's. */
     Pb__Call *message;     /* NULL until it arrives. */

@@ -2,6 +2,8 @@
 #include "controller/core/amend/amend.h"
 #include "controller/core/conduct.h"
 #include "controller/core/survey/survey.h"
+#include "controller/core/watch/watch.h"
+#include "wire/tokens.h"
 
 /* One slice of a listing is being read, one completed, one sent and one printed. */
 enum {
@@ -22,15 +24,20 @@ enum effect {
     EFFECT_CHANGES_STORE, /* Its reply is stored with the change, and a repeat gets that. */
 };
 
+#define TAKES_TOKENS .takes_tokens = true
+
 struct call_rule {
     enum right right;
     enum effect effect;
     void (*handle)(struct core *core, struct call *call);
+    bool takes_tokens;
 };
 
 static const struct call_rule rules[] = {
-    [PB__CALL__KIND_SUBMIT] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_submit},
-    [PB__CALL__KIND_CONTROL] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_control},
+    [PB__CALL__KIND_SUBMIT] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_submit,
+                               TAKES_TOKENS},
+    [PB__CALL__KIND_CONTROL] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_control,
+                                TAKES_TOKENS},
     [PB__CALL__KIND_CHECKPOINT] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_checkpoint},
     [PB__CALL__KIND_MODIFY] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_modify},
     [PB__CALL__KIND_MOVE] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_move},
@@ -43,11 +50,12 @@ static const struct call_rule rules[] = {
     [PB__CALL__KIND_SWAP] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_swap},
     [PB__CALL__KIND_MANAGE] = {RIGHT_OF_OPERATORS, EFFECT_CHANGES_STORE, handle_manage},
     [PB__CALL__KIND_SHOW_SERVER] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_show_server},
-    [PB__CALL__KIND_ATTACH] = {RIGHT_OF_EVERYONE, EFFECT_ACTS, handle_attach},
-    [PB__CALL__KIND_LIST] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_list},
+    [PB__CALL__KIND_ATTACH] = {RIGHT_OF_EVERYONE, EFFECT_ACTS, handle_attach, TAKES_TOKENS},
+    [PB__CALL__KIND_LIST] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_list, TAKES_TOKENS},
     [PB__CALL__KIND_SURVEY] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_survey},
     [PB__CALL__KIND_WAIT] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_wait},
-    [PB__CALL__KIND_DESCRIBE] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_describe},
+    [PB__CALL__KIND_DESCRIBE] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_describe,
+                                 TAKES_TOKENS},
     [PB__CALL__KIND_SHOW_HOSTS] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_show_hosts},
     [PB__CALL__KIND_SET_LATCH] = {RIGHT_OF_QUEUE_ADMINISTRATORS, EFFECT_CHANGES_STORE,
                                   handle_set_latch},
@@ -56,6 +64,14 @@ static const struct call_rule rules[] = {
     [PB__CALL__KIND_TEND] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE, handle_tend},
     [PB__CALL__KIND_RECONFIGURE] = {RIGHT_OF_ADMINISTRATORS, EFFECT_ACTS, call_lend_to_shell},
     [PB__CALL__KIND_READ_AUDIT] = {RIGHT_OF_ADMINISTRATORS, EFFECT_ACTS, handle_read_audit},
+    [PB__CALL__KIND_GRANT_TOKEN] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_grant_token},
+    [PB__CALL__KIND_REVOKE_TOKENS] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE,
+                                      handle_revoke_tokens},
+    [PB__CALL__KIND_SHOW_TOKENS] = {RIGHT_OF_EVERYONE, EFFECT_ACTS, handle_show_tokens},
+    [PB__CALL__KIND_READ_NEWS] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_read_news,
+                                  TAKES_TOKENS},
+    [PB__CALL__KIND_READ_USE] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_read_use,
+                                 TAKES_TOKENS},
 };
 
 static struct call_rule rule_for(const struct call *call)
@@ -101,6 +117,11 @@ static bool is_operator(const struct core *core, const Pb__Identity *identity, s
 bool caller_is_operator(const struct core *core, const struct call *call, struct arena *arena)
 {
     return link_vouches_for_administrators(call->link) && is_operator(core, call->caller, arena);
+}
+
+bool caller_sees_all_jobs(const struct core *core, const struct call *call, struct arena *arena)
+{
+    return !core->engine->policy->hides_others_jobs || caller_is_operator(core, call, arena);
 }
 
 void call_end(struct core *core, struct call *call)
@@ -260,11 +281,62 @@ static void begin(struct core *core, struct call *call)
     }
 }
 
+static bool takes_token(const struct call *call)
+{
+    return rule_for(call).takes_tokens &&
+           (call->message->kind_case != PB__CALL__KIND_ATTACH ||
+            call->message->attach->purpose == PB__ATTACH__PURPOSE__OUTPUT);
+}
+
+/* The account is looked up for every call, so that a token loses whatever its owner does. */
+static void vet_token(struct core *core, struct call *call)
+{
+    const Pb__Token *token = token_shown(core, call->message->token);
+    if (!token || !takes_token(call)) {
+        call_refuse(core, call, (struct refusal){token ? REFUSED_PERMISSION : REFUSED_TOKEN});
+        return;
+    }
+    call->caller->uid = token->owner->uid;
+    call->caller->gid = GID_OF_ACCOUNT;
+    call->by_token = call->awaits_account = true;
+    call_lend_to_shell(core, call);
+}
+
+static void continue_with_token(struct core *core, struct call *call, const Pb__Identity *account)
+{
+    const Pb__Token *token = token_shown(core, call->message->token);
+    if (!token || !text_equal(account->user, token->owner->user)) {
+        call_refuse(core, call,
+                    (struct refusal){
+                        REFUSED_TOKEN,
+                        .detail = token ? "The controller's host does not know its owner." : NULL});
+        return;
+    }
+    call->caller =
+        MESSAGE_UNPACK(&call->arena, identity, message_pack(&call->arena, &account->base));
+    if (account->gid == GID_OF_ACCOUNT)
+        call->caller->gid = token->owner->gid;
+    bool has_powers = call->caller->gid == 0 || is_operator(core, call->caller, &call->arena);
+    if (has_powers && !token->vouched) {
+        call_refuse(core, call,
+                    (struct refusal){
+                        REFUSED_TOKEN,
+                        .detail = "It was made on a host that cannot act for an administrator."});
+        return;
+    }
+    call->beyond_its_host = has_powers && !link_vouches_for_administrators(call->link);
+    begin(core, call);
+}
+
 /* Even a job submitted in an administrator's name would give the host those rights everywhere. Jobs
  * go by uid, so it is not enough to look at the name and the groups that the host has sent. */
 static void vet(struct core *core, struct call *call)
 {
     const struct policy *policy = core->engine->policy;
+    if (call->message && *call->message->token) {
+        vet_token(core, call);
+        return;
+    }
     if (call->message && !link_vouches_for_administrators(call->link)) {
         call->beyond_its_host =
             call->caller->gid == 0 || is_operator(core, call->caller, &call->arena);
@@ -280,6 +352,10 @@ void core_continue_call(struct core *core, struct call *call, const Pb__Identity
     if (!call_take_back(call))
         return;
     call->awaits_account = false;
+    if (call->by_token) {
+        continue_with_token(core, call, account);
+        return;
+    }
     call->beyond_its_host = is_operator(core, account, &call->arena);
     begin(core, call);
 }

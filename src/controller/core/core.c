@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "controller/core/amend/amend.h"
+#include "controller/core/watch/watch.h"
 
 /* A command that has waited longer than this for its answer is long dead. */
 #define RECEIPT_LIFE_MS (30 * DAY_MS)
@@ -37,6 +38,9 @@ void core_destroy(struct core *core)
     roster_free(core);
     invitations_free(core);
     amendments_free(core);
+    tokens_free(core);
+    timeline_free(core);
+    free(core->news);
     free(core->store_trouble);
     free(core->host_name);
     free(core);
@@ -93,6 +97,7 @@ void core_schedule(struct core *core, int64_t now_ms)
     if (engine->patience > 0)
         engine_schedule(engine);
     core_take_changes(core);
+    timeline_note(core);
     if (engine->now_ms >= core->next_sweep_ms && round_writes(core->round)) {
         core->round->drop_receipts_before_ms = MAX(engine->now_ms - RECEIPT_LIFE_MS, 0);
         core->next_sweep_ms = engine->now_ms + HOUR_MS;

@@ -71,6 +71,9 @@ struct core {
     struct map links_by_id;
     VEC(struct node *) nodes; /* By host index. */
     VEC(struct invitation *) invitations;
+    struct map tokens; /* By id. */
+    struct news *news; /* These two may be NULL. */
+    struct timeline *timeline;
     uint32_t last_onward_stream;
     char *store_trouble; /* While set, nothing is changed. */
     int64_t review_ms;   /* When a lost host's grace runs out. */
@@ -117,6 +120,8 @@ void core_destroy(struct core *core);
 bool core_restore_entity(struct core *core, const struct entity *entity);
 bool core_restore_membership(struct core *core, const struct entity *entity);
 bool core_restore_amendment(struct core *core, const struct entity *entity);
+bool core_restore_token(struct core *core, const struct entity *entity);
+bool core_restore_use(struct core *core, const struct entity *entity);
 struct job *core_restore_job(struct core *core, const struct job_image *image);
 bool core_restore_dependency(struct core *core, struct job *job, const Pb__Condition *dependency);
 void core_restore_counters(struct core *core, struct counters counters);

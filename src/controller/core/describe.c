@@ -266,6 +266,8 @@ static Pb__Cluster introduce(struct core *core, struct call *call)
     cluster.host_count = (uint32_t)core->engine->hosts.count;
     VEC_EACH (host, core->engine->hosts)
         cluster.server_count += (*host)->pools[RESOURCE_SLOTS]->capacity > 0;
+    cluster.last_job = core->counters.last_job;
+    cluster.last_attempt = core->engine->last_attempt;
     cluster.owner = core->owner;
     cluster.caller = call->caller;
     cluster.caller_administers = caller_is_administrator(core, call, &call->arena);

@@ -23,6 +23,7 @@ bool caller_is_administrator(const struct core *core, const struct call *call, s
 
 /* Or an administrator. */
 bool caller_is_operator(const struct core *core, const struct call *call, struct arena *arena);
+bool caller_sees_all_jobs(const struct core *core, const struct call *call, struct arena *arena);
 Pb__Result *reply_add_result(struct arena *arena, Pb__Reply *reply, struct refusal refusal);
 
 /* Each of these answers its call, now or later. */
@@ -94,6 +95,12 @@ void waits_answer_settled(struct core *core);
 /* views.c */
 
 void listing_credit(struct core *core, struct call *call);
+
+/* counsel.c */
+
+/* For a job with a pending element. NULL if its record makes no sense. */
+Pb__Advice *counsel_on_job(struct core *core, struct call *call, struct job *job,
+                           const Pb__JobRecord *record, struct arena *arena);
 
 /* brief.c */
 

@@ -1,5 +1,6 @@
 /* records.c - the engine's changes, as records for the store. */
 #include "controller/core/duties.h"
+#include "controller/core/watch/watch.h"
 
 static void add_write(struct core *core, struct job_write write, const ProtobufCMessage *record)
 {
@@ -211,6 +212,7 @@ void records_write_event(struct core *core, const struct job_event *event, struc
     record.signal = event->signal;
     int64_t position = event->count > 1 ? SEVERAL_ELEMENTS : (int64_t)event->first;
     add_write(core, (struct job_write){WRITE_EVENT, event->job, position}, &record.base);
+    news_add_event(core, event);
 }
 
 Pb__Latch *latch_to_wire(struct arena *arena, const struct latch *latch)

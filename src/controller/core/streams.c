@@ -93,9 +93,13 @@ static void lead_on(struct core *core, struct call *call, const struct destinati
     open.attach = call->message->attach;
     open.attempt = destination->attempt;
     open.reader = call->caller;
-    if (destination->status) {
-        MESSAGE_PUSH(&call->arena, &open, paths, destination->status->output_at);
-        MESSAGE_PUSH(&call->arena, &open, paths, destination->status->errors_at);
+    const Pb__Status *status = destination->status;
+    if (status && (*status->output_at || *status->errors_at || destination->run)) {
+        MESSAGE_PUSH(&call->arena, &open, paths, status->output_at);
+        MESSAGE_PUSH(&call->arena, &open, paths, status->errors_at);
+    } else if (status) {
+        open.paths = open.attach->delivered;
+        open.n_paths = open.attach->n_delivered;
     }
     round_send(core->round, link->id, FRAME_OPEN, call->onward_stream, &open.base);
 }

@@ -8,7 +8,7 @@
 
 struct viewing {
     struct core *core;
-    const struct call *call;
+    struct call *call;
     const Pb__List *list;
     struct arena *arena;
     bool administrator;
@@ -16,6 +16,7 @@ struct viewing {
     struct strings users; /* The names in three of the list's filters. */
     struct strings queues;
     struct strings hosts;
+    struct strings words; /* Of its search. */
 
     /* The last job in line that was explained. A run of like jobs costs one explanation. */
     const struct job *explained;
@@ -33,7 +34,8 @@ static struct refusal check_filters(const struct engine *engine, const Pb__List 
     struct strings queues = text_split(arena, list->queue, BLANKS);
     struct strings hosts = text_split(arena, list->host, BLANKS);
     if (MAX(MAX(queues.count, hosts.count), filter_users(arena, list->user).count) >
-        FILTER_MAX_NAMES)
+            FILTER_MAX_NAMES ||
+        strlen(list->search) > FILTER_MAX_NAMES)
         return (struct refusal){REFUSED_MALFORMED, .detail = "A filter has too many names."};
     EACH (queue, queues.items, queues.count)
         if (!engine_find_queue(engine, *queue))
@@ -42,6 +44,19 @@ static struct refusal check_filters(const struct engine *engine, const Pb__List 
         if (!names_hosts(engine, *host))
             return (struct refusal){REFUSED_NO_HOST, *host};
     return (struct refusal){REFUSED_NOTHING};
+}
+
+/* Started jobs may be few among a great many, and only the engine can tell them without reading
+ * all. */
+static void choose_started(const struct engine *engine, struct call *call)
+{
+    struct job_ids *ids = &call->listing.ids;
+    EACH (slot, engine->runs.slots, engine->runs.capacity) {
+        const struct run *run = slot->value;
+        if (run && run == run->job->runs)
+            ARENA_PUSH(&call->arena, ids->items, ids->count, run->job->id);
+    }
+    call->listing.has_ids = true;
 }
 
 void handle_list(struct core *core, struct call *call)
@@ -66,6 +81,9 @@ void handle_list(struct core *core, struct call *call)
     if (!list->all_users && !strpbrk(list->user, BLANKS) &&
         !groups_find(&engine->policy->user_groups, list->user))
         search->user = text_or(list->user, call->caller->user);
+    if (list->newest_first && list->all_users && !list->n_targets &&
+        !(list->states & ~STATES_STARTED))
+        choose_started(engine, call);
     call_lend_to_shell(core, call);
 }
 
@@ -92,7 +110,7 @@ static bool job_is_wanted(const struct viewing *viewing, const Pb__JobRecord *jo
     return (viewing->sees_all || job->owner->uid == viewing->call->caller->uid) &&
            owner_is_wanted(viewing, job->owner) &&
            (!*viewing->list->queue || strings_contain(viewing->queues, job->queue)) &&
-           filters_pass_spec(viewing->list, job->spec);
+           filters_pass_spec(viewing->list, job->spec) && filters_pass_search(viewing->words, job);
 }
 
 static bool runs_on(const struct engine *engine, const Pb__Element *element, struct strings names)
@@ -166,6 +184,8 @@ static void add_prospects(struct viewing *viewing, struct job *job, Pb__JobView 
     EACH (prospect, prospects.items, prospects.count)
         if (prospect->code == REASON_EARLIEST_START)
             view->expected_start_ms = prospect->time_ms;
+    if (viewing->list->with_advice)
+        view->advice = counsel_on_job(viewing->core, viewing->call, job, view->job, viewing->arena);
 }
 
 static void view_unfinished(struct viewing *viewing, struct job *job, Pb__JobView *view)
@@ -239,7 +259,7 @@ static bool complete_view(struct viewing *viewing, Pb__JobView *view)
     return kept > 0;
 }
 
-static struct bytes complete_slice(struct core *core, const struct call *call, Pb__Reply *slice,
+static struct bytes complete_slice(struct core *core, struct call *call, Pb__Reply *slice,
                                    struct arena *arena)
 {
     const Pb__List *list = call->message->list;
@@ -248,11 +268,11 @@ static struct bytes complete_slice(struct core *core, const struct call *call, P
                               list,
                               arena,
                               caller_is_administrator(core, call, arena),
-                              !core->engine->policy->hides_others_jobs ||
-                                  caller_is_operator(core, call, arena),
+                              caller_sees_all_jobs(core, call, arena),
                               filter_users(arena, list->user),
                               text_split(arena, list->queue, BLANKS),
-                              text_split(arena, list->host, BLANKS)};
+                              text_split(arena, list->host, BLANKS),
+                              text_split(arena, list->search, BLANKS)};
     size_t kept = 0;
     MESSAGE_EACH (view, slice, jobs)
         map_prefetch(&core->engine->jobs, (*view)->job->id);

@@ -10,6 +10,7 @@ enum {
     SLICE_STEPS_WITH_REASONS =
         64, /* Each may be a trial on every host, on the scheduler's thread. */
     SLICE_BYTES = 4 * 1024 * 1024,
+    LATEST_JOBS = 50000,
 };
 
 _Static_assert(SLICE_BYTES + 2 * PAYLOAD_MAX_BYTES + SPEC_MAX_BYTES < FRAME_MAX_BYTES,
@@ -36,11 +37,47 @@ struct walk {
     size_t next_hold;
 };
 
+static struct job_ids without_repeats(struct job_ids sorted)
+{
+    size_t kept = 0;
+    EACH (id, sorted.items, sorted.count)
+        if (!kept || *id != sorted.items[kept - 1])
+            sorted.items[kept++] = *id;
+    return (struct job_ids){sorted.items, kept};
+}
+
+/* All of history is too much to search for one page, so the caller comes back for what is older. */
+static void find_newest(struct slicing *slicing, struct arena *lasting)
+{
+    struct listing *listing = slicing->listing;
+    job_id before = slicing->list->before ? MIN(slicing->list->before, INT64_MAX) : INT64_MAX;
+    struct job_ids ids = listing->ids;
+    if (listing->has_ids) {
+        job_ids_sort(ids);
+        ids = without_repeats(ids);
+    } else if (listing->search.since_ms) {
+        ids = store_find_jobs(slicing->store, &listing->search, lasting);
+    } else {
+        ids = store_find_latest(slicing->store, &listing->search, before, LATEST_JOBS, lasting);
+        listing->has_older = ids.count == LATEST_JOBS;
+    }
+    while (ids.count && ids.items[ids.count - 1] >= before)
+        ids.count--;
+    for (size_t low = 0; low < ids.count / 2; low++) {
+        job_id lower = ids.items[low];
+        ids.items[low] = ids.items[ids.count - 1 - low];
+        ids.items[ids.count - 1 - low] = lower;
+    }
+    listing->ids = ids;
+}
+
 static void find_jobs(struct slicing *slicing, struct arena *lasting)
 {
     struct listing *listing = slicing->listing;
     listing->begun = true;
-    if (!slicing->list->n_targets)
+    if (!slicing->list->n_targets && slicing->list->newest_first)
+        find_newest(slicing, lasting);
+    else if (!slicing->list->n_targets)
         listing->ids = store_find_jobs(slicing->store, &listing->search, lasting);
     MESSAGE_EACH (target, slicing->list, targets)
         ARENA_PUSH(lasting, listing->ids.items, listing->ids.count, (*target)->job);
@@ -226,6 +263,8 @@ void storage_read_slice(struct store *store, struct call *call)
         listing->position = 0;
     }
     listing->slice->more = listing->next < listing->ids.count;
+    if (slicing.list->newest_first && listing->next && (listing->slice->more || listing->has_older))
+        listing->slice->listed_to = listing->ids.items[listing->next - 1];
     struct error err;
     if (!store_end(store, &err)) {
         listing->slice = MESSAGE_NEW(slicing.arena, reply);

@@ -75,10 +75,15 @@ static void restore_dependency(struct recovery *recovery, job_id id)
 
 static bool restore_entity(struct core *core, const struct entity *entity)
 {
-    if (entity->kind == ENTITY_MEMBER || entity->kind == ENTITY_INVITATION)
-        return core_restore_membership(core, entity);
-    if (entity->kind == ENTITY_AMENDMENT)
-        return core_restore_amendment(core, entity);
+    static bool (*const restorers[])(struct core *, const struct entity *) = {
+        [ENTITY_MEMBER] = core_restore_membership,
+        [ENTITY_INVITATION] = core_restore_membership,
+        [ENTITY_AMENDMENT] = core_restore_amendment,
+        [ENTITY_TOKEN] = core_restore_token,
+        [ENTITY_USE] = core_restore_use,
+    };
+    if ((size_t)entity->kind < ARRAY_LEN(restorers) && restorers[entity->kind])
+        return restorers[entity->kind](core, entity);
     return entity->kind == ENTITY_CLUSTER_KEY || core_restore_entity(core, entity);
 }
 

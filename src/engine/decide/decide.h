@@ -42,11 +42,12 @@ struct trial {
     bool idle_only;   /* It borrows no room that others have yet to leave. */
     int64_t stripe;   /* The most tasks of a striped group on one host. */
     bool shortlisted; /* It keeps to the plan's shortlist. */
-    const struct bits *except;       /* Hosts to keep off, or NULL. */
-    const struct reservation *route; /* Whose hosts to take, in its order. Or NULL. */
-    const struct host *anchor;       /* With which every host must agree. Or NULL. */
-    struct tour *tour;               /* The domains that it keeps to, or NULL. */
-    struct diagnosis *diagnosis;     /* Or NULL. */
+    const struct bits *except;         /* Hosts to keep off, or NULL. */
+    const struct reservation *route;   /* Whose hosts to take, in its order. Or NULL. */
+    const struct reservation *forgone; /* One that it takes to be gone. Or NULL. */
+    const struct host *anchor;         /* With which every host must agree. Or NULL. */
+    struct tour *tour;                 /* The domains that it keeps to, or NULL. */
+    struct diagnosis *diagnosis;       /* Or NULL. */
 
     int64_t most_placed; /* Of one group, in any attempt. */
 

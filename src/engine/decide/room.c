@@ -91,7 +91,7 @@ bool trial_overrides(const struct trial *trial, const struct reservation *reserv
 
 bool trial_respects(const struct trial *trial, const struct reservation *reservation)
 {
-    if (trial->outlook == OUTLOOK_ANY_HOST)
+    if (trial->outlook == OUTLOOK_ANY_HOST || reservation == trial->forgone)
         return false;
     if (reservation->advance)
         return !is_admitted(trial->job, trial->needs.duration_ms, reservation);

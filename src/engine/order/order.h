@@ -340,6 +340,7 @@ static inline uint64_t place_after(uint64_t place)
 }
 
 void job_send_to_back(struct engine *engine, struct job *job); /* It must be refiled. */
+struct rank job_present_rank(const struct engine *engine, const struct job *job); /* As in line. */
 struct rank job_rank(const struct engine *engine, const struct job *job);
 
 /* If a new tick has begun, works out again whatever moves with time. */

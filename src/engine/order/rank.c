@@ -64,6 +64,11 @@ struct rank job_rank(const struct engine *engine, const struct job *job)
     return (struct rank){sort_key(-job_score(engine, job)), job_place(job)};
 }
 
+struct rank job_present_rank(const struct engine *engine, const struct job *job)
+{
+    return job->bucket ? job->place.rank : job_rank(engine, job);
+}
+
 /* The time is stored only once the limit lets go, not at every tick. */
 static void restart_clock_if_limited(struct engine *engine, struct job *job)
 {

@@ -106,6 +106,7 @@ const char *refusal_text(struct arena *arena, const Pb__Refusal *refusal)
         [REFUSED_NO_ATTRIBUTE] = "No such attribute",
         [REFUSED_READ_ONLY] = "It cannot be changed",
         [REFUSED_BAD_VALUE] = "Bad value",
+        [REFUSED_TOKEN] = "The token is not valid",
         [REFUSED_ROOT] = "Root job submission is disabled",
     };
     const char *text = texts[refusal->code < REFUSAL_CODES ? refusal->code : REFUSED_NOTHING];

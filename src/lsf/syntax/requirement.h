@@ -40,3 +40,6 @@ char *lsf_format_requirement(struct arena *arena, const struct request *request)
 /* One string that asks for all that `texts` do, in their own words. What cannot be read is passed
  * on, to be refused when the result is. */
 const char *lsf_join_requirements(struct arena *arena, struct strings texts);
+
+/* As a user would give it to -R. Empty if it needs none. */
+char *lsf_restate_requirement(struct arena *arena, const struct request *request);

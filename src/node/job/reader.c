@@ -5,6 +5,7 @@
 #include "wire/frame.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -48,6 +49,8 @@ static bool answer(struct bytes body, const int files[READER_FILES])
     bool answered = excerpt && excerpt->file < READER_FILES;
     if (answered) {
         ssize_t size = pread(files[excerpt->file], chunk, sizeof chunk, (off_t)excerpt->offset);
+        struct stat status;
+        excerpt->size = fstat(files[excerpt->file], &status) == 0 ? (uint64_t)status.st_size : 0;
         excerpt->data = (ProtobufCBinaryData){(size_t)MAX(size, 0), chunk};
         answered = frame_send(STDIN_FILENO, FRAME_DATA, &excerpt->base);
     }

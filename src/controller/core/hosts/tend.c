@@ -1,6 +1,6 @@
 /* tend.c - what administrators do to hosts besides closing them, and the list of hosts. */
 #include "base/units.h"
-#include "controller/core/internal.h"
+#include "controller/core/watch/watch.h"
 
 #include <utlist.h>
 
@@ -81,6 +81,7 @@ static const char *revoke_key(struct tending *tending, struct node *node)
     enrolment.revoked_ms = tending->core->engine->now_ms;
     enrolment.boot_id = node->enrolment->boot_id;
     node_enrol(tending->core, node, &enrolment);
+    tokens_revoke_of_host(tending->core, node->host->name);
     return warn_of_invitations(tending, node, change);
 }
 

@@ -163,6 +163,7 @@ static bool enclose(struct draft *draft, Pb__Enclosure *enclosure)
     struct buffer file = {0};
     if (!enclosure)
         return true;
+    INVARIANT(!draft->is_remote);
     bool read = file_read(enclosure->path, PAYLOAD_MAX_BYTES - draft->script.size, &file);
     int cause = errno;
     struct bytes content =
@@ -244,7 +245,8 @@ static bool check_success_codes(struct draft *draft)
 
 bool conduct_conclude(struct draft *draft, const struct command_line *line)
 {
-    check_programs(draft, line);
+    if (!draft->is_remote)
+        check_programs(draft, line);
     if (!draft->modifies && !check_success_codes(draft))
         return false;
     if (!draft->spec->conduct)

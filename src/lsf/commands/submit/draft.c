@@ -105,12 +105,15 @@ static bool merge_directives(struct draft *draft, const struct command_line *lin
     return true;
 }
 
-static bool take_command(struct draft *draft, struct strings words, bool read_input)
+static bool read_script(struct draft *draft, struct strings words, bool read_input)
+{
+    return words.count ? read_named_script(draft, words.items[0])
+                       : !read_input || read_standard_input(draft);
+}
+
+static bool take_command(struct draft *draft, struct strings words)
 {
     Pb__JobSpec *spec = draft->spec;
-    if (words.count ? !read_named_script(draft, words.items[0])
-                    : read_input && !read_standard_input(draft))
-        return false;
     spec->has_script = draft->script.data != NULL;
     if (spec->has_script && (script_is_utf16(draft->script.data) ||
                              memchr(draft->script.data, '\0', MIN(draft->script.size, 4))))
@@ -174,8 +177,32 @@ bool draft_make(struct draft *draft, const struct command_line *line, bool read_
 {
     struct command_line merged = {0};
     draft->spec = MESSAGE_NEW(draft->arena, job_spec);
-    if (!take_surroundings(draft) || !take_command(draft, line->operands, read_input) ||
-        !merge_directives(draft, line, &merged) || !filters_run(draft, &merged))
+    if (!take_surroundings(draft) || !read_script(draft, line->operands, read_input) ||
+        !take_command(draft, line->operands) || !merge_directives(draft, line, &merged) ||
+        !filters_run(draft, &merged))
         return false;
     return draft_apply_options(draft, &merged) && check_interactive(draft, read_input);
+}
+
+static bool needs_no_command(struct draft *draft, const struct command_line *line)
+{
+    struct strings local =
+        text_split(draft->arena, "a env is Zs pack K I Ip Is IS ISp ISs IX XF tty", BLANKS);
+    EACH (use, line->uses, line->use_count)
+        if (strings_contain(local, use->name))
+            return OBJECT(draft,
+                          arena_printf(draft->arena, "-%s needs the bsub command", use->name));
+    return true;
+}
+
+bool draft_make_remote(struct draft *draft, const struct command_line *line, const char *directory)
+{
+    struct command_line merged = {0};
+    draft->is_remote = true;
+    draft->spec = MESSAGE_NEW(draft->arena, job_spec);
+    draft->spec->submit_directory = field_text(directory);
+    draft->spec->umask = S_IWGRP | S_IWOTH;
+    draft->spec->direct_output = session_flag(draft->session, "LSB_STDOUT_DIRECT");
+    return take_command(draft, line->operands) && merge_directives(draft, line, &merged) &&
+           needs_no_command(draft, &merged) && draft_apply_options(draft, &merged);
 }

@@ -219,3 +219,11 @@ bool filters_run(struct draft *draft, struct command_line *line)
            (access(plain.items[0], F_OK) < 0 || run_filter(draft, plain, line)) &&
            run_methods(draft, folder, strings_join(draft->arena, asked, " "), &done, line);
 }
+
+bool filters_are_required(struct session *session)
+{
+    const char *folder = text_or(site_setting(session, "LSF_SERVERDIR"), NULL);
+    return *text_or(site_setting(session, "LSB_ESUB_METHOD"), "") ||
+           (folder &&
+            (access(file_resolve(&session->arena, folder, "esub"), F_OK) == 0 || errno != ENOENT));
+}

@@ -22,7 +22,8 @@ struct draft {
     bool waits;               /* -K */
     bool transcribes;         /* -tty */
     bool names_queue;
-    bool modifies;           /* `spec` is that of a job that exists. */
+    bool is_remote; /* This process is not the submitter's, so none of its files may be read. */
+    bool modifies;  /* `spec` is that of a job that exists. */
     struct strings settings; /* What the site's filters add to the environment: NAME=value. */
     struct strings warnings;
     struct objection objection;
@@ -41,6 +42,9 @@ bool draft_object_to(struct draft *draft, const char *value, const char *words, 
 
 /* The job that a command line describes. With no command, `read_input` supplies a script. */
 bool draft_make(struct draft *draft, const struct command_line *line, bool read_input);
+
+/* For a remote draft, which has its script already, or else a command. No filter is run. */
+bool draft_make_remote(struct draft *draft, const struct command_line *line, const char *directory);
 
 /* spec.c */
 
@@ -82,6 +86,9 @@ bool demand_conclude(struct demand *demand); /* Sets the spec's request. */
 
 /* Lets the site's esub programs change the options, the command and the environment, or refuse. */
 bool filters_run(struct draft *draft, struct command_line *line);
+
+/* Whether the site has any that every job must pass, or may have for all that can be seen. */
+bool filters_are_required(struct session *session);
 
 /* filter_files.c */
 

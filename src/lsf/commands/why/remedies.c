@@ -1,0 +1,78 @@
+/* remedies.c - a cure, as the command that its job's owner would type. */
+#include "base/units.h"
+#include "lsf/commands/query/query.h"
+#include "lsf/commands/why/why.h"
+#include "lsf/syntax/requirement.h"
+#include "model/resource.h"
+
+static const char *quoted(struct arena *arena, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.=:/";
+    return word[strspn(word, plain)] ? text_shell_quote(arena, word) : word;
+}
+
+static const char *gpu_option(struct arena *arena, const struct gpu_request *gpus)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "num=%ld%s", gpus->count, gpus->per_task ? "/task" : "");
+    if (*text_or(gpus->model, ""))
+        buffer_printf(&text, ":gmodel=%s", gpus->model);
+    if (gpus->memory_bytes)
+        buffer_printf(&text, ":gmem=%ldM", gpus->memory_bytes / MIB);
+    return arena_printf(arena, "-gpu %s", quoted(arena, buffer_finish(&text, arena)));
+}
+
+/* -R replaces the whole requirement, so all changes to it give the same option. */
+static const char *option_for(struct arena *arena, const struct change *change,
+                              const struct request *request)
+{
+    if (change->kind == CHANGE_AMOUNT && request->gpus.wanted &&
+        text_equal(change->subject, RESOURCE_NAME(RESOURCE_GPUS)))
+        return gpu_option(arena, &request->gpus);
+    const char *requirement = lsf_restate_requirement(arena, request);
+    switch (change->kind) {
+    case CHANGE_TASKS:
+        return arena_printf(arena, "-n %ld", change->value);
+    case CHANGE_RUN_LIMIT:
+        return arena_printf(arena, "-W %ld", change->value / MINUTE_MS);
+    case CHANGE_QUEUE:
+        return arena_printf(arena, "-q %s", quoted(arena, change->subject));
+    case CHANGE_ANY_HOST:
+        return "-mn";
+    case CHANGE_SHARED_HOSTS:
+        return "-xn";
+    default:
+        return *requirement ? arena_printf(arena, "-R %s", quoted(arena, requirement)) : "-Rn";
+    }
+}
+
+/* The rest of qsub's resource list does not map back from a request. */
+static const char *torque_command(const struct row *row, const struct cure *cure)
+{
+    const struct change *change = cure->changes;
+    if (cure->change_count > 1 || row->index)
+        return "";
+    if (change->kind == CHANGE_QUEUE)
+        return arena_printf(row->arena, "qmove %s %lu", quoted(row->arena, change->subject),
+                            row->job->id);
+    return change->kind == CHANGE_RUN_LIMIT
+               ? arena_printf(row->arena, "qalter -l walltime=%ld:%02ld:00 %lu",
+                              change->value / HOUR_MS, change->value / MINUTE_MS % 60, row->job->id)
+               : "";
+}
+
+const char *why_command_for(const struct row *row, const struct cure *cure)
+{
+    struct arena *arena = row->arena;
+    struct strings options = {0};
+    if (row->spec->pbs)
+        return torque_command(row, cure);
+    EACH (change, cure->changes, cure->change_count) {
+        const char *option = option_for(arena, change, cure->request);
+        if (!strings_contain(options, option))
+            strings_add(arena, &options, option);
+    }
+    return text_flatten(arena_printf(arena, "bmod %s %s", strings_join(arena, options, " "),
+                                     quoted(arena, row_id(row))));
+}
