@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
 
 from browser import Page, start_chromium  # noqa: E402
-from harness import PROJECT, Cluster, params, queue, table  # noqa: E402
+from harness import PROJECT, Cluster, free_address, params, queue, table  # noqa: E402
 from serving import serving  # noqa: E402
 
 USERS = ["verif1", "verif2", "verif3", "design1", "design2", "layout1", "ml1", "ml2", "lead1"]
@@ -31,7 +31,7 @@ HOSTS = {
 FILES = {
     "lsb.params": params(DEFAULT_QUEUE="normal"),
     "lsb.hosts": table("HostGroup", "GROUP_NAME GROUP_MEMBER",
-                       *(f"{group} ({group}[01-{count:02}])" for group, (count, _) in HOSTS.items())),
+                       *(f"{group} ({group}*)" for group in HOSTS)),
     "lsb.users": table("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES",
                        "verif (verif1 verif2 verif3) ([verif1, 2] [default, 1])",
                        "design (design1 design2) ([default, 1])"),
@@ -77,11 +77,15 @@ def build_cluster(cluster):
         cluster.env[f"NSS_WRAPPER_{name.upper()}"] = str(folder / name)
     cluster.env.update(LD_PRELOAD="libnss_wrapper.so", PATH=f"{folder}/bin:/usr/bin:/bin")
 
-    # The controller's own host runs no jobs. The others join as real ones would.
-    cluster.listen(FILES, slots=0)
-    for group, (count, stock) in HOSTS.items():
-        for name in (f"{group}{number:02}" for number in range(1, count + 1)):
-            cluster.machine(name).run(*cluster.invite(name), *stock.split())
+    # The controller has the first host, and the others join as real ones would.
+    (first, stock), *others = [(f"{group}{number:02}", stock.split())
+                               for group, (count, stock) in HOSTS.items()
+                               for number in range(1, count + 1)]
+    cluster.configure(FILES)
+    cluster.run("sluice", "up", "--config", cluster.config, "--listen", free_address(),
+                "--name", first, *stock)
+    for name, stock in others:
+        cluster.machine(name).run(*cluster.invite(name), *stock)
     cluster.run("badmin", "hclose", "-C", "replacing a fan", "farm17")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from selenium.webdriver.common.keys import Keys
 
 from harness import queue, table, wait_for
@@ -34,7 +35,26 @@ def test_a_token_is_kept_for_the_tab_until_it_is_revoked(cluster, visit):
     assert page.run("return sessionStorage.length") == 0
 
 
+def test_it_rides_out_a_lost_connection(cluster, visit):
+    cluster.up().submit("-H", "true")
+    page = visit("jobs")
+    page.expected_failures = ["ERR_INTERNET_DISCONNECTED"]
+    page.expect("[data-item]", 1)
+    page.driver.set_network_conditions(offline=True, latency=0, throughput=-1)
+    try:
+        page.click("[name=held]")
+        page.expect(".banner", re.compile("The server cannot be reached.*"))
+        cluster.submit("-H", "true")
+        page.expect("[data-item]", 1)
+    finally:
+        page.driver.delete_network_conditions()
+    page.expect("[data-item]", 2, 1)
+    page.expect(".banner", "")
+
+
+@pytest.mark.slow
 def test_it_rides_out_a_controller_that_is_down(cluster, visit):
+    """The server waits for the controller for a while before it answers 503."""
     cluster.up().submit("-H", "true")
     page = visit("jobs")
     page.expected_failures = ["503", "/events"]
@@ -73,7 +93,7 @@ def test_the_keyboard_alone(cluster, visit):
     groups = table("HostGroup", "GROUP_NAME GROUP_MEMBER", "a (host1 host2)", "b (host3 host4)")
     cluster.up({"lsb.hosts": groups}, hosts=4)
     for name in ["alpha", "beta", "beta2"]:
-        cluster.hold_slots("-J", name, "-m", "host4")
+        cluster.submit("-J", name, "-m", "host4", "exec sleep 3600")
     page = visit(signed_in=False)
     page.expect("#token:focus", "")
     page.press(page.token, Keys.ENTER)

@@ -13,10 +13,11 @@ ANY = re.compile(".*")
 FILES = {
     "lsb.queues":
         queue("sim", PRIORITY=40, DESCRIPTION="Simulations", QJOB_LIMIT=7,
-              FAIRSHARE="USER_SHARES[[team, 3] [daemon, 1]]")
+              FAIRSHARE="USER_SHARES[[team, 3] [guests, 1]]")
         + queue("normal", PRIORITY=30),
     "lsb.users": table("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES",
-                       f"team ({ME} nobody) ([{ME}, 4] [nobody, 1])"),
+                       f"team ({ME} nobody) ([{ME}, 4] [nobody, 1])",
+                       f"guests ({ME}) ()"),
     "lsb.hosts": table("HostGroup", "GROUP_NAME GROUP_MEMBER", "farm (host1 host2 host3)",
                        "rack (host1 host2)"),
 }
@@ -49,33 +50,41 @@ def test_use_over_time(cluster, visit):
     busy(cluster)
     page = visit()
 
-    def has_painted_both():
+    def painted():
+        """For each chart, whether it has the colours of sim and of normal."""
         page.click("[name=hour]")  # Which reads the samples again.
         return page.run("""
-            const colour = getComputedStyle(document.body).getPropertyValue("--series-1").trim();
-            const charts = [...document.querySelectorAll(".plot canvas:first-of-type")];
-            return charts.length == 2 && charts.every(canvas => {
-                const {data} = canvas.getContext("2d").getImageData(0, 0, 500, canvas.height);
-                const [red, green, blue] = colour.match(/\\w\\w/g).map(hex => parseInt(hex, 16));
-                return data.some((_, at) => data[at] == red && data[at + 1] == green &&
-                                            data[at + 2] == blue);
+            return [...document.querySelectorAll(".plot canvas:first-of-type")].map(canvas => {
+                const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+                copy.drawImage(canvas, 0, 0);
+                const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
+                const pixels = new DataView(data.buffer);
+                return ["--series-0", "--series-1"].map(name => {
+                    const hex = getComputedStyle(canvas).getPropertyValue(name).trim().slice(1);
+                    const colour = parseInt(hex + "ff", 16);
+                    return data.some((_, at) => at % 4 == 0 && pixels.getUint32(at) == colour);
+                });
             })""")
 
-    wait_for(has_painted_both, "both charts to have a second layer")
+    wait_for(lambda: (found := painted()) and found[0] == [True, True] and found[1][1], painted)
     page.expect(".use .legend bdi", "sim", "normal")
-    page.expect(".backlog .legend bdi", "normal")
+    page.expect_among(".backlog .legend bdi", "normal")
+    page.expect_among(".use .legend li", "Capacity 12")
+    page.find(".use .chart").send_keys(Keys.HOME)
+    page.expect(".use .legend li", ANY, "sim 0", "normal 0", ANY)
     assert f"{page.url}api/v1/usage?period=hour" in page.asked()
 
 
 def test_queues_and_their_shares(cluster, visit):
     busy(cluster)
     cluster.run("badmin", "qinact", "normal")
+    cluster.hold_slots("-q", "sim", "-G", "guests", "-m", "host2")
     page = visit("queues")
     page.expect(".queue header",
-                "sim Simulations Priority 40 Running 4 / 7 Pending 0 Held 0 Suspended 0",
+                "sim Simulations Priority 40 Running 5 / 7 Pending 0 Held 0 Suspended 0",
                 re.compile("normal ?default ?inactive Priority 30 Running 1 Pending 2 .*"))
-    page.expect(".queue tbody tr:nth-child(-n+2)", re.compile("team 3 75% 100% 4 .*"),
-                re.compile(f"{ME} 4 (80|100)% 100% 4 .*"))
+    page.expect(".queue tbody tr", re.compile("team 3 75% 80% 4 .*"),
+                re.compile(f"{ME} 4 100% 100% 4 .*"), re.compile("guests 1 25% 20% 1 .*"))
 
 
 def test_the_host_map(cluster, visit):
@@ -105,12 +114,13 @@ def test_why_a_job_waits_and_what_would_help(cluster, visit):
     busy(cluster)
     page = visit("job?id=3")
     page.expect("h1", "Job 3 wide")
-    page.expect_among(".reasons li", "needs 2 slots; host1 has 0 slots, job 1 holds 4 slots")
+    page.expect_among(".reasons li", "needs 1 slot; host1 has 0 slots, job 1 holds 4 slots")
     page.expect(".outlook .value", "1 / 1", re.compile(r".*\d\d:\d\d in 1 h (29|30) min"))
-    page.expect(".funnel tr", "All hosts 3", ANY, "Short of slots −1 0")
-    page.expect_among(".terms tr", "Queue priority 30")
+    page.expect(".funnel tr", "All hosts 3", "Not asked for −2 1", "Short of slots −1 0")
+    page.expect_among(".terms tr", "Queue priority normal 30")
     page.expect_among(".details dl div", f"User {ME}", "Slots 2", "Command exec sleep 3600")
     page.expect_among(".remedies .sentence", "on any host")
+    page.expected_failures = ["409"]  # Its output goes to /dev/null.
 
     cluster.run("sh", "-c", page.texts(".remedies code")[0])
     page.expect(".title > .state", "Running")
@@ -120,17 +130,22 @@ def test_why_a_job_waits_and_what_would_help(cluster, visit):
 def test_output_is_followed_without_moving_focus_or_selection(cluster, visit):
     job = cluster.up().submit(
         "-o", "out", "-e", "err",
-        "echo first; echo oops >&2; until [ -e go ]; do sleep 0.02; done; echo second; exit 3")
+        "w() { until [ -e $1 ]; do sleep 0.02; done; }; "
+        "echo first 一; echo oops >&2; w go; echo second; w end; exit 3")
     page = visit(f"job?id={job}")
-    page.expect(".output pre", "first")
+    page.expect(".output pre", "first 一")
     page.run("const pane = document.querySelector('.output pre'); pane.focus();"
              "getSelection().setBaseAndExtent(pane.firstChild, 1, pane.firstChild, 4)")
 
     (cluster.work / "go").touch()
-    page.expect(".output pre", re.compile("first second.*"))
-    page.expect_among(".details dl div", "Exit code 3")
+    page.expect(".output pre", "first 一 second")
     assert page.run("return [String(getSelection()), document.activeElement.tagName]") == [
         "irs", "PRE"]
+
+    # The file that is left has a report in front.
+    (cluster.work / "end").touch()
+    page.expect_among(".details dl div", "Exit code 3")
+    page.expect(".output pre", " ".join(cluster.wait_file("out", "second").split()))
     page.click("[name=stderr]")
     page.expect(".output pre", "oops")
 
@@ -163,7 +178,7 @@ def test_an_array_and_its_elements(cluster, visit):
 
 
 def test_stopping_resuming_and_killing(cluster, visit):
-    job = cluster.up().hold_slots()
+    job = cluster.up().submit("exec sleep 3600")
     page = visit(f"job?id={job}")
     page.click("[name=kill]")
     page.click("[name=cancel]")

@@ -54,11 +54,11 @@ export function moveByArrow(target, key) {
   return Boolean(move);
 }
 
-/** Goes to the view's first list or grid, and returns whether it has one. */
+/** Goes to the view's first item, and returns whether it has one. */
 export function enterList() {
-  const stop = stopOf(document.querySelector("main") ?? document.body);
-  stop?.focus();
-  return Boolean(stop);
+  const [first] = itemsOf(document.body);
+  first?.focus();
+  return Boolean(first);
 }
 
 /**

@@ -4,7 +4,7 @@
 import { clock, day, number } from "./format.js";
 
 /**
- * `layers` go from the bottom up, and each colour is a CSS variable. `ceiling` is a dashed line.
+ * `layers` go from the top down, and each colour is a CSS variable. `ceiling` is a dashed line.
  * @typedef {{times: number[], layers: {colour: string, values: number[]}[], ceiling?: number[]}}
  *   Plot
  */
@@ -39,12 +39,12 @@ function wholeTicks(ticker, unit) {
 }
 
 /** @param {HTMLElement} element @param {Plot} plot */
-function optionsOf(element, plot) {
+function optionsOf(element, { times, layers, ceiling }) {
+  const plot = { times, layers: [...layers].reverse(), ceiling };
   const style = getComputedStyle(element);
   const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`).trim();
   const rows = rowsOf(plot);
-  // One sample would have no width.
-  if (rows.length === 1) rows.push([plot.times[0] + 60000, ...rows[0].slice(1)]);
+
   const top = Math.max(1, ...rows.map((row) => Math.max(...row.slice(-2).map(Number))));
   return {
     file: rows.map(([time, ...values]) => [new Date(Number(time)), ...values]),
@@ -70,8 +70,8 @@ function optionsOf(element, plot) {
         ticker: wholeTicks(Dygraph.dateTicker, 60000),
       },
       y: {
-        pixelsPerLabel: 36,
-        axisLabelWidth: 8 + 7 * number(top).length,
+        pixelsPerLabel: 26,
+        axisLabelWidth: 10 + 7 * number(1.08 * top).length,
         axisLabelFormatter: (/** @type {number} */ value) => number(value),
         ticker: wholeTicks(Dygraph.numericTicks, 1),
       },
@@ -96,8 +96,7 @@ export class Chart {
     const { file, ...options } = optionsOf(element, plot);
     const graph = new Dygraph(element, file, {
       ...options,
-      highlightCallback: (/** @type {any[]} */ ...[, , , row]) =>
-        this.point(Math.min(row, plot.times.length - 1)),
+      highlightCallback: (/** @type {any[]} */ ...[, , , row]) => this.point(row),
     });
     this.shown = { graph, element, plot };
     this.watcher.observe(element);

@@ -1,4 +1,4 @@
-// Modal dialogs. The browser keeps the focus inside one, closes it on Escape, and gives the focus back.
+// Modal dialogs. The browser keeps the focus in one, closes it on Escape, and gives the focus back.
 
 import { h, render } from "./dom.js";
 

@@ -84,14 +84,13 @@ export const en = {
   "usage.capacity": "Capacity",
   "usage.others": "Other queues",
   "usage.period": "Period",
-  "usage.none": "Nothing has been recorded for this period yet.",
   "period.hour": "Hour",
   "period.day": "Day",
   "period.week": "Week",
   "period.month": "Month",
 
   "queues.hint":
-    "Figures are slots. A bar is what an account holds of its siblings' slots, and the mark what its shares are due.",
+    "Figures are slots. A bar is an account's part of the slots at its level; the mark is its due.",
   "queue.default": "default",
   "queue.closed": "closed",
   "queue.closed.means": "It takes no new jobs",

@@ -28,7 +28,7 @@ export class Feed {
     /** @private @type {AbortController | undefined} */
     this.reading = undefined;
     /** @private */
-    this.clock = { running: false, changed: false, timer: 0, readAt: -Infinity, tookMs: 0 };
+    this.clock = { running: false, changed: false, timer: 0, readAt: -Infinity, tookMs: [0, 0] };
   }
 
   start() {
@@ -72,7 +72,10 @@ export class Feed {
   /** @private */
   plan() {
     const { changed, readAt, tookMs } = this.clock;
-    const usualMs = Math.max(changed ? this.changedMs : this.quietMs, REST_FACTOR * tookMs);
+    const usualMs = Math.max(
+      changed ? this.changedMs : this.quietMs,
+      REST_FACTOR * Math.min(...tookMs),
+    );
     this.restart(readAt + (this.error?.passing ? RETRY_MS : usualMs) - performance.now());
   }
 
@@ -93,7 +96,8 @@ export class Feed {
     }
     this.loading &&= Boolean(this.error?.passing);
     this.clock.readAt = performance.now();
-    this.clock.tookMs = this.clock.readAt - began;
+    // One slow read, as across a restart of the controller, does not count.
+    this.clock.tookMs = [this.clock.tookMs[1], this.error ? 0 : this.clock.readAt - began];
     this.plan();
     redraw();
   }

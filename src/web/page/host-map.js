@@ -133,7 +133,7 @@ export function hostMap(mostNamed, mostMedium) {
         const { used, total } = stockOf(members, "slots");
         return h(
           "section",
-          { key: name, vars: { count: members.length } },
+          { key: name },
           (name || groups.length > 1) &&
             h(
               "h3",

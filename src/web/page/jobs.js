@@ -102,13 +102,14 @@ function row(job, onclick) {
     "tr",
     { key: job.id, onclick },
     h("td.number", null, item(jobHref(job.id), job.id)),
+    h("td", null, stateOf(job)),
     h(
       "td.wide",
       { title: job.name },
       aside(jobHref(job.id), h("bdi", null, job.name)),
       job.array && h("span.tag", null, `[${job.array}]`),
     ),
-    h("td", null, stateOf(job)),
+
     h("td", null, filter("user", job.user)),
     h("td", null, filter("queue", job.queue)),
     h("td.number", null, number(job.slots)),
@@ -253,8 +254,8 @@ export function jobsView(me) {
       table(
         [
           [t("job.id"), "number"],
-          [t("job.name"), "wide"],
           [t("state")],
+          [t("job.name"), "wide"],
           [t("user")],
           [t("queue")],
           [t("slots"), "number"],

@@ -13,6 +13,7 @@ import { button, card, note, refusal, switcher } from "./widgets.js";
 
 // The most that the server sends at once. The pane holds at most twice as much.
 const PART_BYTES = 256 * 1024;
+const SEAM_LENGTH = 64;
 const POLL_MS = 1000;
 
 /**
@@ -41,17 +42,23 @@ export function outputPane(path) {
     /** @type {(from?: number) => Promise<Excerpt>} */
     const part = (from) => call(withQuery(`${path}/output`, { stream, offset: from }), { signal });
     const held = feed.value;
-    if (feed.loading || !held) {
+    if (feed.loading || !held || (feed.error && !feed.error.passing)) {
       const first = await part(offset);
       scroll = offset === undefined ? "bottom" : "top";
       return first;
     }
     if (!following) return held;
-    const added = await part(held.next);
-    // A file that has shrunk was begun again.
-    const joins = added.size >= held.next && added.size - held.offset <= 2 * PART_BYTES;
+    // The last characters are read again, to see that it is still the same file. A job that is
+    // requeued begins a new one, and one that ends may get a report in front of its output.
+    const seam = held.text.slice(-SEAM_LENGTH).replace(/^.*\ufffd|^[\udc00-\udfff]/s, "");
+    const added = await part(Math.max(0, held.next - new Blob([seam]).size));
+    const joins =
+      added.text.startsWith(seam) &&
+      added.size >= held.next &&
+      added.size - held.offset <= 2 * PART_BYTES &&
+      added.size - added.offset <= PART_BYTES;
     const whole = joins
-      ? { ...added, offset: held.offset, text: held.text + added.text }
+      ? { ...added, offset: held.offset, text: held.text + added.text.slice(seam.length) }
       : await part();
     const pane = document.querySelector(".output pre");
     if (pane && pane.scrollHeight - pane.scrollTop - pane.clientHeight < 8) scroll = "bottom";
@@ -137,7 +144,7 @@ export function outputPane(path) {
     /** @param {Phase} next What the job's latest state says of its output. */
     know(next) {
       if (next === phase) return;
-      // What is on the screen stays in place when the job ends: only the last lines are added.
+      // When the job ends, the last lines are added to what is on the screen.
       const ending = phase === "growing" && next === "final";
       phase = next;
       feed.changedMs = feed.quietMs = next === "growing" ? POLL_MS : Infinity;

@@ -104,7 +104,7 @@ function queuesInBrief(queues, colourOf) {
 export function overview() {
   const hosts = hostFeed();
   const queues = queueFeed();
-  const usage = usageCharts();
+  const usage = usageCharts(() => queues.value?.map(({ name }) => name) ?? []);
   const map = hostMap(0, 600);
   return {
     title: () => t("overview"),

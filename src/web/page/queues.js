@@ -91,12 +91,12 @@ function shareTree(shares, most) {
       .map((account) =>
         h(
           "tr",
-          { key: account.path },
+          { key: account.path, class: account.depth ? "member" : null },
           h(
             "th.account",
             {
               scope: "row",
-              class: account.depth ? "child" : null,
+
               title: account.path,
               vars: { depth: account.depth },
             },

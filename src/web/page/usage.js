@@ -7,7 +7,7 @@ import { Feed } from "./feed.js";
 import { number, time } from "./format.js";
 import { locale, t } from "./language.js";
 import { amend, route } from "./route.js";
-import { card, loaded, note, switcher } from "./widgets.js";
+import { card, loaded, switcher } from "./widgets.js";
 
 /** @import { QueueUsage, Usage } from "./types.js" */
 /** @typedef {"running" | "pending"} Measure */
@@ -25,39 +25,54 @@ function period() {
 }
 
 /**
- * The busiest queues get a colour each, and the rest share one. The time before the first record is
- * cut.
- * @param {Usage} usage
+ * The busiest queues get a colour each, and the rest share one. Idle queues get theirs too while
+ * there are enough, so that a queue keeps its colour from one period to the next.
+ * @param {QueueUsage[]} queues
+ * @param {string[]} names Of the queues that there are now, in their order.
  */
-function digest({ times_ms: times, capacity, queues }) {
-  const first = times.findIndex(
-    (_, at) => capacity[at] || queues.some((each) => each.running[at] || each.pending[at]),
-  );
-  const cut = (/** @type {number[]} */ values) => (first < 0 ? [] : values.slice(first));
-  const used = queues
-    .map((queue) => ({ queue, ran: sum(queue.running), waited: sum(queue.pending) }))
-    .filter(({ ran, waited }) => ran || waited);
-  const busiest = [...used].sort((a, b) => b.ran - a.ran || b.waited - a.waited).slice(0, COLOURS);
-  const rest = used.filter((each) => !busiest.includes(each));
-  const layer = (
-    /** @type {string} */ name,
-    /** @type {string} */ colour,
-    /** @type {{queue: QueueUsage}[]} */ members,
-  ) => {
-    const total = (/** @type {Measure} */ measure) =>
-      cut(times.map((_, at) => sum(members.map(({ queue }) => queue[measure][at]))));
-    return { name, colour, running: total("running"), pending: total("pending") };
-  };
-  const layers = used
-    .filter((each) => busiest.includes(each))
-    .map((each, index) => layer(each.queue.name, `series-${index}`, [each]));
-  if (rest.length) layers.push(layer(t("usage.others"), "series-rest", rest));
-  const plot = (/** @type {Measure} */ measure) => ({
-    times: cut(times),
-    layers: layers.map((each) => ({ name: each.name, colour: each.colour, values: each[measure] })),
-    ceiling: measure === "running" ? cut(capacity) : undefined,
+function layersOf(queues, names) {
+  const byName = new Map(queues.map((queue) => [queue.name, queue]));
+  const all = [...new Set([...names, ...byName.keys()])].map((name) => {
+    const queue = byName.get(name);
+    return {
+      name,
+      members: queue ? [queue] : [],
+      ran: sum(queue?.running ?? []),
+      waited: sum(queue?.pending ?? []),
+    };
   });
-  return { times: cut(times), running: plot("running"), pending: plot("pending") };
+  const busiest = [...all].sort((a, b) => b.ran - a.ran || b.waited - a.waited).slice(0, COLOURS);
+  const rest = all.filter((each) => !busiest.includes(each)).flatMap((each) => each.members);
+  return [
+    ...all
+      .filter((each) => busiest.includes(each))
+      .map(({ name, members }, index) => ({ name, members, colour: `series-${index}` })),
+    { name: t("usage.others"), members: rest, colour: "series-rest" },
+  ];
+}
+
+/**
+ * The time before the first job is cut, so that a young cluster's charts are not mostly blank.
+ * @param {Usage} usage
+ * @param {string[]} names
+ */
+function plotsOf({ times_ms: allTimes, capacity, queues }, names) {
+  const used = allTimes.findIndex((_, at) =>
+    queues.some((each) => each.running[at] || each.pending[at]),
+  );
+  const first = Math.max(0, used - 1);
+  const times = allTimes.slice(first);
+  const layers = layersOf(queues, names);
+  const plot = (/** @type {Measure} */ measure) => ({
+    times,
+    layers: layers.map(({ name, colour, members }) => ({
+      name,
+      colour,
+      values: times.map((_, at) => sum(members.map((each) => each[measure][first + at]))),
+    })),
+    ceiling: measure === "running" ? capacity.slice(first) : undefined,
+  });
+  return { times, running: plot("running"), pending: plot("pending") };
 }
 
 /** @param {string} colour */
@@ -65,12 +80,16 @@ export function swatch(colour) {
   return h("span.swatch", { vars: { colour: `var(--${colour})` } });
 }
 
-export function usageCharts() {
+/** @param {() => string[]} queueNames */
+export function usageCharts(queueNames) {
   /** @type {Feed<Usage>} */
   const feed = new Feed((signal) => call(`usage?period=${period()}`, { signal }), 30000, 30000);
   // The canvas holds words and colours, so it is drawn again when those change.
-  const digested = memo((/** @type {[Usage, string, boolean]} */ ...[usage]) => digest(usage));
-  const current = () => feed.value && digested(feed.value, locale(), dark.matches);
+  const plots = memo((/** @type {[Usage, string, string, boolean]} */ ...[usage, names]) =>
+    plotsOf(usage, JSON.parse(names)),
+  );
+  const current = () =>
+    feed.value && plots(feed.value, JSON.stringify(queueNames()), locale(), dark.matches);
   /** @type {number | null} The time that is pointed at. */
   let pointed = null;
 
@@ -85,7 +104,7 @@ export function usageCharts() {
   /** @param {Measure} measure */
   function chart(measure) {
     const plot = current()?.[measure];
-    if (!plot?.times.length) return note(t("usage.none"));
+    if (!plot) return null;
     const last = plot.times.length - 1;
     const found = plot.times.indexOf(pointed ?? NaN);
     const at = found < 0 ? last : found;

@@ -8,6 +8,15 @@ import { button, card, figure, jobLink, meter } from "./widgets.js";
 
 /** @import { Change, Funnel, JobInFull, Reason, Remedy, Term, Why } from "./types.js" */
 
+// The funnel takes what will last before what may pass, beginning with the last of these.
+const LASTING = [
+  "host-closed",
+  "host-unavailable",
+  "host-unsuitable",
+  "host-not-asked",
+  "host-not-in-queue",
+];
+
 /**
  * The server's English is used as it is, and wherever Chinese cannot be made.
  * @param {Reason} reason
@@ -92,11 +101,13 @@ function hostFunnel({ total, removed }) {
         "tbody",
         null,
         step(t("why.allHosts"), ""),
-        removed.map(({ code, resource, hosts }) => {
-          left = Math.max(0, left - hosts);
-          const what = resource ? tOr(`resource.${resource}`, resource) : t("resource.slots");
-          return step(tOr(`cut.${code}`, code, { what }), `−${number(hosts)}`);
-        }),
+        [...removed]
+          .sort((a, b) => LASTING.indexOf(b.code) - LASTING.indexOf(a.code))
+          .map(({ code, resource, hosts }) => {
+            left = Math.max(0, left - hosts);
+            const what = resource ? tOr(`resource.${resource}`, resource) : t("resource.slots");
+            return step(tOr(`cut.${code}`, code, { what }), `−${number(hosts)}`);
+          }),
       ),
     ),
   );
@@ -217,5 +228,7 @@ function account(why, job) {
  */
 export function whyCard(job) {
   const heading = tOr(`why.${job.why.state}`, t("why.other"));
-  return job.why.reasons.length > 0 && card("why", heading, null, account(job.why, job));
+  // That a job runs, and where, is among its details.
+  const telling = job.why.reasons.some(({ code }) => code !== "running");
+  return telling && card("why", heading, null, account(job.why, job));
 }

@@ -52,7 +52,7 @@ export const zh = {
 
   "unit.days": "{n} 天",
   "unit.hours": "{n} 小时",
-  "unit.minutes": "{n} 分",
+  "unit.minutes": "{n} 分钟",
   "unit.seconds": "{n} 秒",
 
   "state.pending": "排队中",
@@ -85,7 +85,6 @@ export const zh = {
   "usage.capacity": "总容量",
   "usage.others": "其他队列",
   "usage.period": "时间范围",
-  "usage.none": "这段时间还没有记录。",
   "period.hour": "1 小时",
   "period.day": "1 天",
   "period.week": "1 周",
