@@ -7,6 +7,7 @@ the cluster users that the machine lacks. The jobs only sleep, so they cost no p
 
 import argparse
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -50,12 +51,12 @@ FILES = {
 # Each kind of work: how often it comes in a minute, for how many seconds it runs, who submits it,
 # and how. The rates are those of the four quarters of the run, so that the chart has a shape.
 WORK = [
-    ((1.5, 2.5, 4, 3), 170, USERS[:5], "-q sim -J regress_{block}[1-40] -R rusage[mem=4G]"),
+    ((2.8, 3.2, 4.2, 3.4), 170, USERS[:5], "-q sim -J regress_{block}[1-40] -R rusage[mem=4G]"),
     ((6, 8, 8, 8), 150, USERS[:5], "-q sim -J sim_{block} -n 4 -R rusage[mem=24G]"),
     ((6, 4, 5, 6), 150, USERS[3:6], "-q normal -J synth_{block} -n 8 -R rusage[mem=32G]"),
-    ((1.5, 2.5, 2, 2.5), 330, ["layout1"], "-q layout -J route_{block} -n 16 -R rusage[mem=400G]"),
-    ((2, 2, 3, 3), 240, ["ml1", "ml2"], "-q train -J model_{block} -n 8 -gpu num=2"),
-    ((0, 0.5, 3, 1.5), 120, ["lead1"], "-q urgent -J eco_{block} -n 16"),
+    ((2, 2.5, 3, 2.5), 330, ["layout1"], "-q layout -J route_{block} -n 16 -R rusage[mem=400G]"),
+    ((2.5, 2, 3, 3), 240, ["ml1", "ml2"], "-q train -J model_{block} -n 8 -gpu num=2"),
+    ((0, 0.5, 2, 2.5), 120, ["lead1"], "-q urgent -J eco_{block} -n 16"),
 ]
 BLOCKS = ["alu", "cache", "ddr", "dma", "fpu", "noc", "pcie", "usb"]
 STEP_S = 5
@@ -92,9 +93,12 @@ def build_cluster(cluster):
 def submit_work(cluster, minutes):
     dice = random.Random(1)
     steps = round(minutes * 60 / STEP_S)
+    due = [0.0] * len(WORK)
     for step in range(steps):
-        for rates, seconds, users, options in WORK:
-            if dice.random() < rates[4 * step // steps] * STEP_S / 60:
+        for kind, (rates, seconds, users, options) in enumerate(WORK):
+            due[kind] += rates[4 * step // steps] * STEP_S / 60 * dice.uniform(0, 2)
+            while due[kind] >= 1:
+                due[kind] -= 1
                 words = options.format(block=dice.choice(BLOCKS)).split()
                 command = f"sleep {round(seconds * dice.uniform(0.6, 1.4))}"
                 cluster.submit(*words, "-W", 10, "-R", "span[hosts=1]", command,
@@ -118,6 +122,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=25, help="how long to submit jobs")
     parser.add_argument("--output", type=Path, default=PROJECT / "docs/web.png")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the daemons are stopped.
     with tempfile.TemporaryDirectory(prefix="sluice-stage-") as folder:
         cluster = Cluster(Path(folder))
         try:
