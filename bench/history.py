@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import Result
-from large_site import VARIANTS, Site, measure_rate, opened
+from large_site import VARIANTS, Site, jobs_finished_in, measure_rate, opened
 from loads import seconds
 from profiles import print_processor_time
 from schedulers import BenchError, Sluice, wait_until
@@ -77,6 +77,12 @@ def rate_of_turn(site: Site) -> float:
     return rate
 
 
+def profile_rate(site: Site, jobs: int) -> None:
+    measure_rate(site, warm_up_s=3, measured_s=1)
+    print_processor_time(f"a job, after {jobs} others", lambda: jobs_finished_in(site, 6))
+    site.crowd.ask("rate 0")
+
+
 def medians(turns: list[list[float]]) -> list[float]:
     return [statistics.median(samples) for samples in zip(*turns)]
 
@@ -95,6 +101,8 @@ def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
         for site, jobs in sites if options.profile else []:
             profile_bhist(site, jobs)
         rates = medians([[rate_of_turn(site) for site, _ in sites] for _ in range(TURNS)])
+        for site, jobs in sites if options.profile else []:
+            profile_rate(site, jobs)
     store_gb = (folder / "long/sluice/state/sluice.db").stat().st_size / 1e9
     for place in lengths:
         shutil.rmtree(place)
