@@ -21,7 +21,7 @@ enum company {
 };
 
 struct inquiry {
-    const struct job *job;
+    const struct job *job; /* Or a copy with other terms, so go by its id. */
     size_t group;
     int64_t task; /* Counted within the group. For ANY_TASK, object only where all would. */
     enum company company;

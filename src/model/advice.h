@@ -2,7 +2,8 @@
  * Both enumerations travel on the wire: add at the end. */
 #pragma once
 
-#include "base/arena.h"
+#include "model/request.h"
+#include "model/resource.h"
 
 enum merit_kind {
     MERIT_QUEUE_PRIORITY,
@@ -50,12 +51,22 @@ struct change {
     bool in_bytes;
 };
 
+/* A request may ask for GPUs by themselves, or as an amount like any other. */
+static inline bool change_is_of_gpu_count(const struct change *change,
+                                          const struct request *request)
+{
+    return change->kind == CHANGE_AMOUNT && request->gpus.wanted &&
+           text_equal(change->subject, RESOURCE_NAME(RESOURCE_GPUS)) &&
+           !group_amount(request->groups, change->subject);
+}
+
 /* Changes that together let the job start now. None of them could be left out. */
 struct cure {
     struct change *changes;
     size_t change_count;
-    const struct request *request; /* What it would then ask for. */
-    double cost;                   /* From 0 for each change that gives up little, to 1. */
+    const struct request
+        *request; /* What it would then ask for. It may share parts with what it did. */
+    double cost;  /* From 0 for each change that gives up little, to 1. */
 };
 
 struct advice {

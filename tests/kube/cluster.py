@@ -178,6 +178,9 @@ class Kube(Api):
         return self._run_to_end([*COMMAND, *words],
                                 {**ENVIRONMENT, "HOME": str(self.folder), **(env or {})}, **options)
 
+    def why(self, *words, **options):
+        return self._run_to_end([COMMAND[0], "why", *words], ENVIRONMENT, **options)
+
     def kubectl(self, *words, **options):
         return self._run_to_end(["kubectl", "--kubeconfig", self.plane.kubeconfig, *words],
                                 self.plane.env, **options)

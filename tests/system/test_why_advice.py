@@ -91,6 +91,15 @@ def test_a_shorter_job_would_backfill(cluster):
     follow_first_remedy(cluster, job)
 
 
+def test_a_job_that_asks_for_less_keeps_its_turn_among_the_reservations(cluster):
+    cluster.up({"lsb.queues": queue("normal", SLOT_RESERVE="MAX_RESERVE_TIME[1000]")})
+    cluster.hold_slots("-n", 2, "-W", 60)
+    first, second = [cluster.hold_slots("-n", 4, "-W", 60) for _ in range(2)]
+    assert all("planned" in cluster.why(job, "prospects") for job in (first, second))
+    assert (remedies(cluster, first), remedies(cluster, second)) == (["with 2 slots"], [])
+    follow_first_remedy(cluster, first)
+
+
 def test_a_job_from_qsub_gets_torques_command(cluster):
     cluster.up({"lsb.queues": queue("normal", QJOB_LIMIT=1) + queue("other")}).hold_slots()
     cluster.run("qsub", "-q", "normal", input="sleep 3600\n")

@@ -33,6 +33,8 @@ static bool finds_room(struct engine *engine, struct job *altered, const struct 
     struct trial soft = trial_for(engine, altered, OUTLOOK_NOW);
     struct grant grant;
     soft.forgone = job->reservation;
+    if (job->reservation && soft.queue == job_queue(job))
+        soft.serial = job->reservation->serial;
     struct trial hard = soft;
     hard.soft = false;
     return trial_find_room(&soft, &grant) ||
@@ -52,7 +54,7 @@ static bool would_start(struct consultation *consultation, const struct admissio
     altered.run_limit_ms = terms->run_limit_ms;
     altered.party = party_take(engine, terms->queue, &terms->charge);
     altered.shape = shape_take(engine, altered.party, &terms->request);
-    bool starts = finds_room(engine, &altered, job);
+    bool starts = !job_obstacle(engine, &altered) && finds_room(engine, &altered, job);
     shape_drop(engine, altered.shape);
     party_drop(engine, altered.party);
     return starts;
@@ -193,6 +195,13 @@ static void try_queue(struct consultation *consultation, struct queue *queue)
     keep_if_it_starts(consultation, cure, &admission);
 }
 
+/* A job that leaves its queue gives up its reservation, and others could be first to the room. */
+static bool is_worth_trying(const struct queue *queue, const struct job *job)
+{
+    return queue != job_queue(job) && !is_held_up(queue, job) &&
+           (!job->reservation || queue->level > job_queue(job)->level);
+}
+
 static void search(struct consultation *consultation)
 {
     const struct plea *plea = consultation->plea;
@@ -205,8 +214,7 @@ static void search(struct consultation *consultation)
     if (!consultation->advice->cure_count && consultation->knobs.count > 1)
         try_together(consultation);
     VEC_EACH (queue, consultation->engine->queues_by_priority)
-        if ((plea->kinds & CHANGE_BIT(CHANGE_QUEUE)) && *queue != job_queue(plea->job) &&
-            !is_held_up(*queue, plea->job))
+        if ((plea->kinds & CHANGE_BIT(CHANGE_QUEUE)) && is_worth_trying(*queue, plea->job))
             try_queue(consultation, *queue);
 }
 

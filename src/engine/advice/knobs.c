@@ -90,7 +90,7 @@ static void cap_amount(struct task_group *group, const struct task_group *merged
 static void cap_amounts(struct request *request, const struct request *merged,
                         const struct change *change, struct arena *arena)
 {
-    if (request->gpus.wanted && text_equal(change->subject, RESOURCE_NAME(RESOURCE_GPUS))) {
+    if (change_is_of_gpu_count(change, request)) {
         request->gpus.count = change->value;
         return;
     }
@@ -142,7 +142,14 @@ struct request *request_changed(const struct plea *plea, const struct change *ch
                                 struct arena *arena)
 {
     struct request *request = ARENA_NEW(arena, struct request);
-    *request = request_merge(arena, plea->request, &(struct request){0});
+    *request = *plea->request;
+    request->alternatives =
+        arena_copy(arena, request->alternatives, request->alternative_count * sizeof *request);
+    for (size_t number = 0; number <= request->alternative_count; number++) {
+        struct request *choice = request_choice(request, number);
+        choice->groups =
+            arena_copy(arena, choice->groups, choice->group_count * sizeof *choice->groups);
+    }
     EACH (change, changes, count)
         make_change(request, plea, change, arena);
     return request;

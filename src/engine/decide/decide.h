@@ -403,6 +403,10 @@ int64_t retime(struct trial *trial, const struct holding *holdings, size_t count
 void reservation_make(struct engine *engine, struct job *job);
 void reservation_drop(struct engine *engine, struct job *job);
 
+/* For a job in line whose terms have changed. It holds nothing until the next pass. */
+void reservation_keep_place(struct engine *engine, struct job *job,
+                            const struct reservation *former);
+
 void reservation_charge_meters(const struct reservation *reservation, int sign); /* Accepts NULL. */
 
 /* Before a level's jobs: starts or retimes those that hold reservations. */

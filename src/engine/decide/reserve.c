@@ -165,6 +165,26 @@ void reservation_make(struct engine *engine, struct job *job)
     start_if_due(engine, reservation);
 }
 
+void reservation_keep_place(struct engine *engine, struct job *job,
+                            const struct reservation *former)
+{
+    struct reservation *reservation = xcalloc(1, sizeof *reservation);
+    struct reservation *next = engine->reservations;
+    *reservation = (struct reservation){job,
+                                        .start_ms = NEVER_MS,
+                                        .end_ms = NEVER_MS,
+                                        .made_ms = former->made_ms,
+                                        .level = former->level,
+                                        .serial = former->serial};
+    while (next && next->serial < former->serial)
+        next = next->next;
+    DL_PREPEND_ELEM(engine->reservations, next, reservation);
+    job->reservation = reservation;
+    book(engine, reservation, 1);
+    note_extremes(engine);
+    job_refile(engine, job);
+}
+
 static void let_go(struct engine *engine, struct job *job)
 {
     reservation_drop(engine, job);

@@ -1,5 +1,5 @@
 /* amend.c - changing a job after its submission: its terms, its queue, and its place in line. */
-#include "engine/order/order.h"
+#include "engine/decide/decide.h"
 
 static void change_queue(struct job *job, struct queue *from, struct queue *to)
 {
@@ -51,7 +51,8 @@ void job_rehouse(struct engine *engine, struct job *job, struct party *party,
     rehouse(engine, job, party, asked, NULL);
 }
 
-/* New terms are a person's last word on where it runs. */
+/* New terms are a person's last word on where it runs. Within its queue it keeps its turn among
+ * the reservations, or asking for less would send it behind them all. */
 void engine_modify_job(struct engine *engine, struct job *job, const struct job_terms *terms)
 {
     if (job->standing && job->standing->course) {
@@ -59,7 +60,12 @@ void engine_modify_job(struct engine *engine, struct job *job, const struct job_
         job->standing->course = NULL;
         job_note_holds(engine, job);
     }
+    bool keeps_turn =
+        job->reservation && !job->reservation->dormant && terms->queue == job_queue(job);
+    struct reservation former = keeps_turn ? *job->reservation : (struct reservation){0};
     rehouse(engine, job, party_take(engine, terms->queue, &terms->charge), terms->request, terms);
+    if (keeps_turn && job->bucket && job_may_reserve(engine, job))
+        reservation_keep_place(engine, job, &former);
 }
 
 void engine_reopen(struct engine *engine, struct job *job, const struct job_terms *terms)

@@ -53,7 +53,7 @@ static void consider(struct steward *steward, const struct inquiry *inquiry)
     struct judge *judge = judge_of(steward);
     int64_t task = MAX(inquiry->task, 0);
     struct pod *pod = stand_in_pod(judge->probe.cluster, inquiry->job, inquiry->group, task);
-    bool uniform = pod->job == inquiry->job || pod->group->gang->uniform;
+    bool uniform = (pod->job && pod->job->id == inquiry->job->id) || pod->group->gang->uniform;
     int64_t tasks = job_request(inquiry->job)->groups[inquiry->group].min_tasks;
     begin_probe(judge, pod, inquiry->task == ANY_TASK ? COMPANY_NONE : inquiry->company,
                 uniform ? tasks - task : 1);

@@ -299,17 +299,22 @@ static void launch(struct play *play)
         engine_run_refused(engine, failed, "by chance");
 }
 
+void play_carry_out(struct play *play)
+{
+    note_decisions(play);
+    if (getenv("SEED"))
+        print_message("-- %ld\n%s", play->engine->now_ms - START_MS, buffer_text(&play->decisions));
+    expect_invariants(play->engine);
+    engine_clear_changes(play->engine);
+    launch(play);
+}
+
 void play_schedule(struct play *play, int64_t time_ms)
 {
     engine_set_time(play->engine, time_ms);
     report_from_hosts(play);
     engine_schedule(play->engine);
-    note_decisions(play);
-    if (getenv("SEED"))
-        print_message("-- %ld\n%s", time_ms - START_MS, buffer_text(&play->decisions));
-    expect_invariants(play->engine);
-    engine_clear_changes(play->engine);
-    launch(play);
+    play_carry_out(play);
 }
 
 void play_open_all(struct play *play)

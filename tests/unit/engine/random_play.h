@@ -33,3 +33,6 @@ void play_open_all(struct play *play);
 
 /* Every host reports that it has no load. */
 void play_report_idle(struct play *play);
+
+/* What play_schedule() does after the pass. */
+void play_carry_out(struct play *play);

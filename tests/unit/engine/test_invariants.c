@@ -2,6 +2,7 @@
  * environment runs N times as many, SEED=N prints the decisions of one, and ONLY=PATTERN picks
  * tests. */
 #include "base/units.h"
+#include "engine/advice/advice.h"
 #include "engine/internal.h"
 #include "engine/invariants.h"
 #include "engine/random_play.h"
@@ -241,6 +242,80 @@ static void every_job_that_can_run_does_in_the_end(void **state)
     }
 }
 
+static struct admission admit_anywhere(struct plea *plea, struct queue *queue,
+                                       const struct request *request, int64_t run_limit_ms,
+                                       struct arena *arena)
+{
+    return (struct admission){.queue = queue,
+                              .charge = plea->job->party->charge,
+                              .run_limit_ms = run_limit_ms ? run_limit_ms : UNLIMITED,
+                              .request = *request};
+}
+
+static struct job_terms terms_after(const struct engine *engine, struct job_terms terms,
+                                    const struct job *job, const struct cure *cure)
+{
+    terms.queue = job_queue(job);
+    terms.charge = job->party->charge;
+    terms.run_limit_ms = job->run_limit_ms;
+    terms.request = cure->request;
+    EACH (change, cure->changes, cure->change_count) {
+        if (change->kind == CHANGE_QUEUE)
+            terms.queue = engine_find_queue(engine, change->subject);
+        if (change->kind == CHANGE_RUN_LIMIT)
+            terms.run_limit_ms = change->value;
+    }
+    return terms;
+}
+
+struct cure_counts {
+    size_t taken;
+    size_t started;
+};
+
+static void take_cure(struct play *play, struct job *job, struct cure_counts *counts,
+                      struct arena *arena)
+{
+    struct engine *engine = play->engine;
+    if (!job->counts[STATE_PENDING] || job->standing || job->runs)
+        return;
+    struct plea plea = {job, &job->shape->asked,
+                        job->run_limit_ms == NEVER_MS ? 0 : job->run_limit_ms, CHANGES_OF_ANY_KIND,
+                        admit_anywhere};
+    struct advice advice = engine_advise(engine, &plea, arena);
+    if (!advice.cure_count)
+        return;
+    const struct cure *cure = &advice.cures[draw(&play->site, (uint32_t)advice.cure_count)];
+    struct job_terms terms = terms_after(engine, play->jobs.items[job->id - 1]->terms, job, cure);
+    engine_modify_job(engine, job, &terms);
+    engine_schedule(engine);
+    counts->taken++;
+    counts->started += job->runs != NULL;
+    play_carry_out(play);
+}
+
+/* The change can also move the job in the order, or free others that it held up, and one of those
+ * may then be first to the room. */
+static void nearly_every_cure_starts_its_job(void **state)
+{
+    struct cure_counts counts = {0};
+    for (uint64_t seed = 0; next_seed(&seed, seeds(300));) {
+        struct play *play = play_create(seed, false, false);
+        struct arena arena = {0};
+        play_events(play, NULL);
+        for (job_id id = 1; id <= play->jobs.count; id++) {
+            engine_gained(play->engine);
+            play_until(play, play->engine->now_ms, NULL);
+            take_cure(play, engine_find_job(play->engine, id), &counts, &arena);
+        }
+        arena_free(&arena);
+        play_destroy(play);
+    }
+    print_message("%zu of %zu cures start their job\n", counts.started, counts.taken);
+    assert_true(getenv("SEED") ||
+                (counts.taken > 250 && counts.started * 100 >= counts.taken * 99));
+}
+
 static struct {
     int64_t serial;
     int64_t start_ms;
@@ -279,9 +354,8 @@ static void backfill_delays_no_reservation(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(shortcuts_change_no_decision),
-        TEST(no_job_waits_without_a_reason),
-        TEST(every_job_that_can_run_does_in_the_end),
+        TEST(shortcuts_change_no_decision),           TEST(no_job_waits_without_a_reason),
+        TEST(every_job_that_can_run_does_in_the_end), TEST(nearly_every_cure_starts_its_job),
         TEST(backfill_delays_no_reservation),
     };
     cmocka_set_test_filter(getenv("ONLY"));

@@ -3,7 +3,6 @@
 #include "lsf/commands/query/query.h"
 #include "lsf/commands/why/why.h"
 #include "lsf/syntax/requirement.h"
-#include "model/resource.h"
 
 static const char *quoted(struct arena *arena, const char *word)
 {
@@ -27,8 +26,7 @@ static const char *gpu_option(struct arena *arena, const struct gpu_request *gpu
 static const char *option_for(struct arena *arena, const struct change *change,
                               const struct request *request)
 {
-    if (change->kind == CHANGE_AMOUNT && request->gpus.wanted &&
-        text_equal(change->subject, RESOURCE_NAME(RESOURCE_GPUS)))
+    if (change_is_of_gpu_count(change, request))
         return gpu_option(arena, &request->gpus);
     const char *requirement = lsf_restate_requirement(arena, request);
     switch (change->kind) {
