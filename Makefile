@@ -12,7 +12,7 @@ BUILD_PACKAGES = gcc libc6-dev cmake pkgconf protobuf-c-compiler libprotobuf-c-d
 	libhwloc-dev libpam0g-dev libcurl4-openssl-dev libyaml-dev libjs-dygraphs
 TEST_PACKAGES = libcmocka-dev python3-pytest python3-pytest-xdist postgresql-15 iproute2 \
 	openmpi-bin libopenmpi-dev tcsh python3-yaml openssl tzdata
-KUBE_PACKAGES = python3-torch
+KUBE_PACKAGES = python3-torch libwrap0 openssh-client
 CLIENT_PACKAGES = r-cran-batchtools python3-torch
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
@@ -68,7 +68,7 @@ KUBE_WORKERS ?= 3
 
 test-kube: test-packages
 	@scripts/install-packages $(KUBE_PACKAGES)
-	@scripts/install-sshd build/sshd
+	@scripts/unpack-package openssh-server build/sshd
 	@scripts/install-kubernetes $(KUBERNETES)
 	@$(MAKE) --no-print-directory all
 	$(PYTEST) -n $(KUBE_WORKERS) $(PYTEST_KUBE) tests/kube

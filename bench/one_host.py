@@ -134,7 +134,7 @@ def profile_load(folder: Path, build: Path, load: str) -> None:
         return ARRAY_ELEMENTS
 
     with new_cluster(folder / f"profile-{load}", build) as sluice:
-        if load == "idle":
+        if load in ("idle", "preempting"):
             print_steps_to_start(run_jobs)
         elif load == "backlog":
             profile_backlog(sluice)
