@@ -1,11 +1,23 @@
-/* check.c - sluice check: what becomes of every setting in a configuration. */
+/* check.c - sluice check: what becomes of every setting, and what is wrong with the policy. */
 #include "cli/cli.h"
-#include "lsf/config/config.h"
-#include "torque/config/config.h"
+#include "cli/review.h"
 
 #include <stdio.h>
 
-static void print_findings_json(struct arena *arena, struct findings findings, bool loads)
+static json_t *mistakes_as_json(struct arena *arena, struct mistakes mistakes)
+{
+    json_t *list = json_array();
+    EACH (mistake, mistakes.items, mistakes.count)
+        json_array_append_new(
+            list,
+            json_pack("{so si so ss so}", "file", json_text(arena, mistake->cited.file), "line",
+                      mistake->cited.line, "key", json_text(arena, mistake->cited.key), "code",
+                      mistake->code, "message", json_text(arena, mistake->message)));
+    return list;
+}
+
+static void print_findings_json(struct arena *arena, struct findings findings,
+                                struct mistakes mistakes, bool loads)
 {
     json_t *settings = json_array();
     EACH (finding, findings.items, findings.count)
@@ -15,10 +27,21 @@ static void print_findings_json(struct arena *arena, struct findings findings, b
                       finding->place.line, "key", json_text(arena, finding->key), "status",
                       status_name(finding->status), "message", json_text(arena, finding->message),
                       "fatal", finding->severity == SEVERITY_ERROR));
-    print_json(json_pack("{sb so}", "loads", loads, "settings", settings));
+    print_json(json_pack("{sb so so}", "loads", loads, "settings", settings, "mistakes",
+                         mistakes_as_json(arena, mistakes)));
 }
 
-static void print_summary(struct arena *arena, struct findings findings, bool loads)
+static void print_mistake(struct arena *arena, const struct mistake *mistake)
+{
+    struct finding finding = {{mistake->cited.file, mistake->cited.line},
+                              mistake->cited.key,
+                              .severity = SEVERITY_WARNING,
+                              .message = mistake->message};
+    printf("%s [%s]\n", finding_text(arena, &finding), mistake->code);
+}
+
+static void print_summary(struct arena *arena, struct findings findings, struct mistakes mistakes,
+                          bool loads)
 {
     size_t counts[STATUS_INVALID + 1] = {0};
     EACH (finding, findings.items, findings.count) {
@@ -26,13 +49,16 @@ static void print_summary(struct arena *arena, struct findings findings, bool lo
         if (finding->severity != SEVERITY_NONE || finding->status == STATUS_NO_EFFECT)
             puts(finding_text(arena, finding));
     }
+    EACH (mistake, mistakes.items, mistakes.count)
+        print_mistake(arena, mistake);
     struct strings parts = {0};
     for (enum setting_status status = 0; status <= STATUS_INVALID; status++)
         if (counts[status] || status == STATUS_ENFORCED)
             strings_add(arena, &parts,
                         arena_printf(arena, "%zu %s", counts[status], status_name(status)));
-    printf("The configuration %s. Settings: %s.\n", loads ? "loads" : "does not load",
-           strings_join(arena, parts, ", "));
+    printf("The configuration %s. Settings: %s.%s\n", loads ? "loads" : "does not load",
+           strings_join(arena, parts, ", "),
+           mistakes.count ? arena_printf(arena, " Policy mistakes: %zu.", mistakes.count) : "");
 }
 
 static bool is_load_index(const struct resource *resource)
@@ -66,7 +92,7 @@ static int list_keys(struct arena *arena, bool json)
         list_section((struct notebook){arena, &keys}, *kind);
     maui_list_keys((struct notebook){arena, &keys});
     if (json) {
-        print_findings_json(arena, keys, true);
+        print_findings_json(arena, keys, (struct mistakes){0}, true);
         return 0;
     }
     EACH (key, keys.items, keys.count)
@@ -84,7 +110,9 @@ static void keep_findings(struct notebook notebook, struct findings findings)
     }
 }
 
-bool configuration_check(struct arena *arena, const char *path, struct findings *findings)
+/* The policy is reviewed too, unless `mistakes` is NULL. */
+static bool examine(struct arena *arena, const char *path, struct findings *findings,
+                    struct mistakes *mistakes)
 {
     struct lsf_config *lsf = torque_config_claims(path) ? NULL : lsf_config_read(path);
     struct torque_config *torque = torque_config_read(path);
@@ -93,9 +121,16 @@ bool configuration_check(struct arena *arena, const char *path, struct findings 
         keep_findings((struct notebook){arena, findings}, lsf->findings);
     if (torque)
         keep_findings((struct notebook){arena, findings}, torque->findings);
+    if (loads && mistakes)
+        *mistakes = configuration_review(arena, path, lsf, torque);
     lsf_config_destroy(lsf);
     torque_config_destroy(torque);
     return loads;
+}
+
+bool configuration_check(struct arena *arena, const char *path, struct findings *findings)
+{
+    return examine(arena, path, findings, NULL);
 }
 
 int run_check(struct arena *arena, struct strings words)
@@ -106,7 +141,8 @@ int run_check(struct arena *arena, struct strings words)
     if (words.count != 1 || text_starts(words.items[0], "--"))
         return EXIT_USAGE;
     struct findings findings = {0};
-    bool loads = configuration_check(arena, words.items[0], &findings);
-    (json ? print_findings_json : print_summary)(arena, findings, loads);
+    struct mistakes mistakes = {0};
+    bool loads = examine(arena, words.items[0], &findings, &mistakes);
+    (json ? print_findings_json : print_summary)(arena, findings, mistakes, loads);
     return loads ? 0 : EXIT_TROUBLE;
 }

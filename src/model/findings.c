@@ -3,6 +3,11 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+struct citation cite(struct arena *arena, struct place place, const char *key)
+{
+    return (struct citation){arena_string(arena, place.file), place.line, arena_string(arena, key)};
+}
+
 void note(struct notebook notebook, struct finding finding, const char *format, ...)
 {
     va_list arguments;

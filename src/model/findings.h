@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "model/citation.h"
 
 enum setting_status {
     STATUS_ENFORCED,
@@ -21,6 +22,9 @@ struct place {
     const char *file;
     int line; /* 0 for the file as a whole. */
 };
+
+/* A copy that outlasts the files' text. */
+struct citation cite(struct arena *arena, struct place place, const char *key);
 
 struct finding {
     struct place place;

@@ -2,6 +2,7 @@
  * that it matches. */
 #pragma once
 
+#include "model/citation.h"
 #include "model/formula.h"
 #include "model/members.h"
 #include "model/reason.h"
@@ -77,4 +78,5 @@ struct limit {
     struct scope *scopes; /* A job must be within all of them. */
     size_t scope_count;
     struct strings exempt_classes; /* Their jobs are neither bound nor counted. */
+    struct citation cited;
 };

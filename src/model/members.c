@@ -49,6 +49,23 @@ static bool range_list_matches(const char *pattern, const char *list, const char
     return false;
 }
 
+struct strings member_name_expand(struct arena *arena, const char *name, size_t most)
+{
+    struct strings names = {0};
+    const char *list = strchr(name, '[');
+    const char *close = list ? strchr(list, ']') : NULL;
+    const char *cursor = list;
+    for (struct number_range range; close && *cursor != ']' && scan_range(&cursor, &range);) {
+        if ((uint64_t)(range.high - range.low) >= most - names.count)
+            return (struct strings){0};
+        for (int64_t step = 0; step <= range.high - range.low; step++)
+            strings_add(arena, &names,
+                        arena_printf(arena, "%.*s%0*ld%s", (int)(list - name), name,
+                                     (int)range.digits, range.low + step, close + 1));
+    }
+    return names;
+}
+
 bool member_name_is_pattern(const char *name)
 {
     return strpbrk(name, "*[") != NULL;

@@ -63,6 +63,9 @@ bool member_name_is_pattern(const char *name);
 /* Whether a range list, if `name` has one, is well formed. */
 bool member_name_is_valid(const char *name);
 
+/* The names that a valid range list stands for. None if it is no such list, or has over `most`. */
+struct strings member_name_expand(struct arena *arena, const char *name, size_t most);
+
 /* Job groups are named like folders: "/a/b". */
 bool path_is_valid(const char *path);
 bool path_is_within(const char *path, const char *top); /* Or is `top` itself. */

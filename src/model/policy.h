@@ -124,6 +124,7 @@ struct policy {
     struct strings operators;      /* They administer every queue, and open and close hosts. */
     struct strings observers;      /* They may diagnose the cluster. "ALL" is everyone. */
     struct strings host_names;     /* Those that are expected, whether or not they have joined. */
+    bool lists_hosts;              /* A file is meant to name them all. */
     struct conduct conduct;        /* For what neither a queue nor an application says. */
     struct host_duties duties;
     struct tolerance tolerance;

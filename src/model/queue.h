@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/window.h"
+#include "model/citation.h"
 #include "model/conduct.h"
 #include "model/formula.h"
 #include "model/job.h"
@@ -154,6 +155,19 @@ struct wait_limits {
     int64_t eligible_ms;
 };
 
+/* The settings of a queue that a review may find fault with. */
+enum queue_topic {
+    TOPIC_NAME,
+    TOPIC_HOSTS,
+    TOPIC_USERS,
+    TOPIC_SHARES,
+    TOPIC_PREEMPTION,
+    TOPIC_GUARANTEE,
+    TOPIC_CAP,
+    TOPIC_POOL_SHARE,
+    QUEUE_TOPICS,
+};
+
 struct queue_policy {
     const char *name;
     const char *description;
@@ -236,6 +250,11 @@ struct queue_policy {
     int64_t preempt_grace_ms; /* From the warning to the stop. */
     bool protects_gangs;      /* A job of several tasks is spared; tasks that joined it are not. */
     int64_t guards[GUARDS];
+
+    /* As written, for a review. Each list is NULL unless it is stated. */
+    const struct members *stated_victims;
+    const struct members *stated_preemptors;
+    struct citation cited[QUEUE_TOPICS];
 };
 
 /* What it sets beats the queue's defaults, and never lifts the queue's ceilings. */

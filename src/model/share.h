@@ -1,6 +1,7 @@
 /* share.h - dividing a cluster among users, queues and service classes. */
 #pragma once
 
+#include "model/citation.h"
 #include "model/members.h"
 #include "model/request.h"
 
@@ -115,4 +116,5 @@ struct guarantee {
     int64_t loan_duration_ms; /* 0: any. */
     bool closes_on_demand;    /* No loans while an owner with units to spare has jobs waiting. */
     int64_t retained_units;   /* Never lent. */
+    struct citation cited;    /* Its entitlements. */
 };

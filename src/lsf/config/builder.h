@@ -41,6 +41,7 @@ struct cap {
     bool is_percent;
     double soft;
     double hard;
+    struct entry entry;
 };
 
 struct plan {
@@ -93,7 +94,6 @@ struct builder {
     struct entry default_application;
     struct entry tree_policy; /* QUEUE_TREE_POLICY, if it has the tree go by caps. */
     struct entry rebalancing; /* REBALANCE in lsb.params. */
-    bool lists_hosts;         /* lsf.cluster does, so any other name is suspect. */
 
     struct names names[NAME_KINDS];
     struct reference *references;

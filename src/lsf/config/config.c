@@ -1,6 +1,5 @@
 #include "lsf/config/config.h"
 
-#include "base/vec.h"
 #include "base/window.h"
 #include "lsf/config/mistakes.h"
 
@@ -103,30 +102,35 @@ static void check_version(const struct lsf_config *config, int minute, struct no
     arena_free(&scratch);
 }
 
-/* A mistake in the night's lines is reported by day, not when they come into force. */
-static void check_every_version(const struct lsf_config *config, struct notebook notebook)
+struct week_minutes lsf_config_versions(const struct lsf_config *config, struct arena *arena)
 {
     const struct source_lines *conditions = &config->conditions;
     bool turns[WEEK_MINUTES] = {true};
     EACH (condition, conditions->items, conditions->count)
         line_condition_turns(condition, turns);
-    struct arena scratch = {0};
     struct strings seen = {0};
-    VEC(int) minutes = {0};
+    struct week_minutes minutes = {0};
     for (int minute = 0; minute < WEEK_MINUTES && seen.count <= MAX_VERSIONS; minute++) {
-        const char *version = turns[minute] ? outcomes(conditions, minute, &scratch) : NULL;
+        const char *version = turns[minute] ? outcomes(conditions, minute, arena) : NULL;
         if (version && !strings_contain(seen, version)) {
-            strings_add(&scratch, &seen, version);
-            VEC_PUSH(minutes, minute);
+            strings_add(arena, &seen, version);
+            ARENA_PUSH(arena, minutes.items, minutes.count, minute);
         }
     }
-    if (seen.count > MAX_VERSIONS)
-        NOTE_ERROR(notebook, conditions->items[0].place, "#if",
+    return minutes;
+}
+
+/* A mistake in the night's lines is reported by day, not when they come into force. */
+static void check_every_version(const struct lsf_config *config, struct notebook notebook)
+{
+    struct arena scratch = {0};
+    struct week_minutes minutes = lsf_config_versions(config, &scratch);
+    if (minutes.count > MAX_VERSIONS)
+        NOTE_ERROR(notebook, config->conditions.items[0].place, "#if",
                    "the conditions may give %d different configurations in a week", MAX_VERSIONS);
     else
-        VEC_EACH (minute, minutes)
+        EACH (minute, minutes.items, minutes.count)
             check_version(config, *minute, notebook);
-    VEC_FREE(minutes);
     arena_free(&scratch);
 }
 

@@ -23,5 +23,13 @@ void lsf_config_destroy(struct lsf_config *config); /* Accepts NULL. */
 struct policy *lsf_config_policy(const struct lsf_config *config, int week_minute);
 bool lsf_config_differs(const struct lsf_config *config, int week_minute, int other_week_minute);
 
+struct week_minutes {
+    int *items;
+    size_t count;
+};
+
+/* One minute for each different outcome of the conditions. There is at least one. */
+struct week_minutes lsf_config_versions(const struct lsf_config *config, struct arena *arena);
+
 /* layout.c: finds and reads the files. */
 void layout_read(struct lsf_config *config, const char *path);

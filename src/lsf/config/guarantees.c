@@ -95,6 +95,7 @@ static bool read_distribution(struct builder *builder, const struct key *key,
         ARENA_PUSH(builder->arena, guarantee->entitlements, guarantee->entitlement_count,
                    entitlement);
     }
+    guarantee->cited = cite(builder->arena, entry->place, entry->key);
     /* The margin is for sums such as 33.3 + 33.3 + 33.4. */
     return percent <= 100 + 1e-9 || FAIL(err, "the percentages add up to %g", percent);
 }

@@ -64,7 +64,7 @@ static void check_reach(struct builder *builder, const struct host_row *row)
     if (!entry || reach_of(builder, row->name) != REACH_ONE)
         return;
     refer_to(builder, NAME_HOST, entry, row->name);
-    if (!builder->lists_hosts && !strpbrk(row->name, LOWER_CASE))
+    if (!builder->policy.lists_hosts && !strpbrk(row->name, LOWER_CASE))
         WARN_ABOUT(builder, entry, STATUS_ENFORCED,
                    "if %s is a model or a type, lsf.cluster must say which hosts have it",
                    row->name);
@@ -232,7 +232,7 @@ static void add_user_limits(struct builder *builder)
 /* Without a list of hosts, a name in capitals is more likely a model or a type. */
 static void expect_hosts(struct builder *builder)
 {
-    EACH (row, builder->host_rows, builder->lists_hosts ? 0 : builder->host_row_count)
+    EACH (row, builder->host_rows, builder->policy.lists_hosts ? 0 : builder->host_row_count)
         if ((*row)->reach == REACH_ONE && strpbrk((*row)->name, LOWER_CASE))
             strings_add(builder->arena, &builder->policy.host_names, (*row)->name);
 }

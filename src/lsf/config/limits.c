@@ -23,14 +23,15 @@ static bool parse_bound(char *text, int64_t unit, bool *is_percent, double *boun
     return read && (unit > 1 || quantity <= INT32_MAX);
 }
 
-static bool parse_cap(struct builder *builder, const char *text, int64_t unit, struct cap *cap,
-                      struct error *err)
+static bool parse_cap(struct builder *builder, const struct entry *entry, int64_t unit,
+                      struct cap *cap, struct error *err)
 {
     static const char *const expected[] = {
         [FRACTIONAL] = "a number from 0 to 2147483647",
         [1] = "a whole number from 0 to 2147483647",
         [2] = "a size or a percentage",
     };
+    const char *text = entry->value;
     const char *comma = strchr(text, ',');
     char *soft = text_trim(arena_copy(&builder->scratch, text, strcspn(text, ",")));
     char *hard = text_trim(arena_string(&builder->scratch, comma ? comma + 1 : text));
@@ -40,6 +41,7 @@ static bool parse_cap(struct builder *builder, const char *text, int64_t unit, s
         soft_is_percent != cap->is_percent)
         return FAIL(err, "expected %s, or two as soft,hard, but found \"%s\"",
                     expected[MIN(unit, 2)], text);
+    cap->entry = *entry;
     cap->is_set = cap->soft <= cap->hard;
     return cap->is_set || FAIL(err, "in \"%s\", the soft limit is above the hard one", text);
 }
@@ -47,13 +49,13 @@ static bool parse_cap(struct builder *builder, const char *text, int64_t unit, s
 bool read_cap(struct builder *builder, const struct key *key, const struct entry *entry,
               void *field, struct error *err)
 {
-    return parse_cap(builder, entry->value, 1, field, err);
+    return parse_cap(builder, entry, 1, field, err);
 }
 
 bool read_fractional_cap(struct builder *builder, const struct key *key, const struct entry *entry,
                          void *field, struct error *err)
 {
-    return parse_cap(builder, entry->value, FRACTIONAL, field, err);
+    return parse_cap(builder, entry, FRACTIONAL, field, err);
 }
 
 bool read_waiting_cap(struct builder *builder, const struct key *key, const struct entry *entry,
@@ -73,6 +75,7 @@ void limit_add(struct builder *builder, struct limit limit, struct cap cap)
     limit.scale = cap.is_percent ? SCALE_PERCENT : limit.scale;
     limit.soft = cap.soft;
     limit.hard = cap.hard;
+    limit.cited = cite(builder->arena, cap.entry.place, cap.entry.key);
     ARENA_PUSH(builder->arena, builder->policy.limits, builder->policy.limit_count, limit);
 }
 
@@ -149,13 +152,13 @@ struct limit_draft {
     struct resource_caps resources;
 };
 
-static bool add_resource_cap(struct builder *builder, const char *name, const char *text,
+static bool add_resource_cap(struct builder *builder, const char *name, const struct entry *entry,
                              struct resource_caps *caps, struct error *err)
 {
     const struct resource *resource = held_resource(builder, name, err);
     struct cap cap;
     if (!resource ||
-        !parse_cap(builder, text, lsf_resource_unit(resource->name, builder->unit), &cap, err))
+        !parse_cap(builder, entry, lsf_resource_unit(resource->name, builder->unit), &cap, err))
         return false;
     if (cap.is_percent && !section_entry(&builder->section, "PER_HOST"))
         return FAIL(err, "a percentage needs PER_HOST");
@@ -168,7 +171,7 @@ static bool add_resource_cap(struct builder *builder, const char *name, const ch
 static bool read_size_cap(struct builder *builder, const struct key *key, const struct entry *entry,
                           void *field, struct error *err)
 {
-    return add_resource_cap(builder, key->choices, entry->value, field, err);
+    return add_resource_cap(builder, key->choices, entry, field, err);
 }
 
 static bool read_resource_caps(struct builder *builder, const struct key *key,
@@ -181,7 +184,9 @@ static bool read_resource_caps(struct builder *builder, const struct key *key,
         if (policy_resource(&builder->policy, lsf_resource_name(pair->name)) == NO_RESOURCE)
             WARN_ABOUT(builder, entry, STATUS_ENFORCED, "resource %s is not defined in lsf.shared",
                        pair->name);
-        else if (!add_resource_cap(builder, pair->name, pair->value, field, err))
+        else if (!add_resource_cap(builder, pair->name,
+                                   &(struct entry){entry->place, entry->key, pair->value}, field,
+                                   err))
             return false;
     }
     return true;

@@ -120,7 +120,7 @@ static void check_defined(struct builder *builder, const struct reference *refer
         WARN_ABOUT(builder, &reference->entry, STATUS_ENFORCED, "%s %s is not defined%s",
                    nouns[reference->kind], reference->name,
                    builder->whole_cluster ? "" : " in this file");
-    else if (builder->lists_hosts)
+    else if (builder->policy.lists_hosts)
         WARN_ABOUT(builder, &reference->entry, STATUS_ENFORCED,
                    "%s is no host in lsf.cluster, and no host group", reference->name);
 }

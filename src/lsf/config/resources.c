@@ -256,7 +256,7 @@ static void finish_host(struct builder *builder, void *memory, struct place plac
         NOTE_ERROR(builder->notebook, place, "HOSTNAME", "this row names no host");
         return;
     }
-    builder->lists_hosts = true;
+    builder->policy.lists_hosts = true;
     strings_add(builder->arena, &builder->policy.host_names, draft->name);
     names_entry(&builder->names[NAME_HOST], draft->name)->is_known = true;
     give_sort(builder, draft->name, RESOURCE_HOST_MODEL, draft->model);

@@ -59,11 +59,15 @@ static void add_default_row(struct builder *builder, const struct user_row *row,
 {
     const struct groups *groups = &builder->policy.user_groups;
     add_limits(builder, row, "default", (struct consumers){unlisted, true});
+    size_t first_of_groups = builder->policy.limit_count;
     EACH (group, groups->items, groups->count)
         if (!names_item(listed, group->name))
             add_limits(builder, row,
                        arena_printf(&builder->scratch, "default, for %s", group->name),
                        (struct consumers){members_of_one(builder->arena, group->name)});
+    /* The row is not at fault if it does nothing for one group. */
+    for (size_t i = first_of_groups; i < builder->policy.limit_count; i++)
+        builder->policy.limits[i].cited.key = NULL;
     if (row->priority)
         credential_add(builder, (struct credential){CREDENTIAL_USER, NULL, row->priority},
                        row->entry.place);

@@ -26,7 +26,7 @@ bool read_preemption(struct builder *builder, const struct key *key, const struc
     for (enum side side = 0; side < SIDES; side++) {
         struct members others;
         size_t patterns = 0;
-        if (!lsf_parse_members(&builder->scratch, text_or(clauses[side].body, ""), &others, err))
+        if (!lsf_parse_members(builder->arena, text_or(clauses[side].body, ""), &others, err))
             return false;
         EACH (member, others.items, others.count)
             patterns += is_pattern(member);
@@ -71,11 +71,19 @@ bool read_job_controls(struct builder *builder, const struct key *key, const str
     return true;
 }
 
+static const struct members *stated_list(struct builder *builder, const struct stance *stance)
+{
+    return stance->stated ? arena_copy(builder->arena, &stance->others, sizeof stance->others)
+                          : NULL;
+}
+
 void preemption_settle(struct builder *builder, struct queue_draft *draft)
 {
     struct queue_policy *queue = &draft->queue;
     bool terminates = draft->terminate_when & WHEN_PREEMPT;
     enum preempt_action implied = terminates ? PREEMPT_KILL : draft->suspend_control;
+    queue->stated_victims = stated_list(builder, &draft->stances[SIDE_PREEMPTIVE]);
+    queue->stated_preemptors = stated_list(builder, &draft->stances[SIDE_PREEMPTABLE]);
     queue->killed_by_window = draft->terminate_when & WHEN_WINDOW;
     queue->killed_by_load = draft->terminate_when & WHEN_LOAD;
     if (!STATED(draft, "PREEMPT_ACTION"))

@@ -298,6 +298,21 @@ static void add_limits(struct builder *builder, struct queue_draft *draft)
     queue->processor_slot_limit = draft->processor_slots.hard;
 }
 
+static void cite_topics(struct builder *builder, struct queue_draft *draft)
+{
+    static const char *const topic_keys[QUEUE_TOPICS] = {
+        [TOPIC_NAME] = "QUEUE_NAME",       [TOPIC_HOSTS] = "HOSTS",
+        [TOPIC_USERS] = "USERS",           [TOPIC_SHARES] = "FAIRSHARE",
+        [TOPIC_PREEMPTION] = "PREEMPTION", [TOPIC_GUARANTEE] = "GUARANTEE",
+        [TOPIC_CAP] = "CAPACITY",          [TOPIC_POOL_SHARE] = "SLOT_SHARE",
+    };
+    for (enum queue_topic topic = 0; topic < QUEUE_TOPICS; topic++) {
+        const struct entry *entry = STATED(draft, topic_keys[topic]);
+        if (entry)
+            draft->queue.cited[topic] = cite(builder->arena, entry->place, entry->key);
+    }
+}
+
 static void add_queue(struct builder *builder, struct queue_draft *draft)
 {
     struct queue_policy *queue = &draft->queue;
@@ -309,6 +324,7 @@ static void add_queue(struct builder *builder, struct queue_draft *draft)
     queue->accept_interval_ms = draft->own.accept_ticks * builder->sleep_ms;
     queue->estimate_ms = draft->own.estimate_ms;
     memcpy(queue->guards, draft->own.guards, sizeof queue->guards);
+    cite_topics(builder, draft);
     add_limits(builder, draft);
     sizes_settle(builder, queue);
     order_settle(builder, draft);

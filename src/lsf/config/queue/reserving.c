@@ -47,9 +47,11 @@ static void settle_backfill(struct builder *builder, struct queue_draft *draft)
     if (!queue->interruptible_ms || (queue->backfills && STATED(draft, "RUNLIMIT")))
         return;
     /* LSF disables such a queue, so a working site may have one. */
-    WARN_ABOUT(builder, STATED(draft, "INTERRUPTIBLE_BACKFILL"), STATUS_INVALID,
+    const struct entry *entry = STATED(draft, "INTERRUPTIBLE_BACKFILL");
+    WARN_ABOUT(builder, entry, STATUS_INVALID,
                "it needs BACKFILL = Y and RUNLIMIT, so the queue has no hosts");
     queue->interruptible_ms = 0;
+    queue->cited[TOPIC_HOSTS] = cite(builder->arena, entry->place, entry->key);
     queue->hosts = (struct members){0};
     ARENA_PUSH(builder->arena, queue->hosts.items, queue->hosts.count,
                (struct member){MEMBER_ALL, "none", .excluded = true});

@@ -106,7 +106,8 @@ static void lay_limit(const struct limiting *limiting, const struct maui_setting
     const struct maui_key *key = setting->key;
     struct limit limit = {limit_name(&policy->arena, subject), REASON_LIMIT,
                           .soft = setting->number ? setting->number : setting->second,
-                          .hard = setting->second};
+                          .hard = setting->second,
+                          .cited = cite(&policy->arena, setting->place, setting->typed)};
     set_measure(&limit, key);
     if (subject->section != MAUI_SYSTEM)
         add_scope(limiting, &limit, setting, false);

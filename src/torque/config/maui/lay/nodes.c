@@ -86,7 +86,7 @@ static void lay_resources(struct policy *policy, const struct maui_setting *sett
             add_rule(policy, node, (struct resource){*word, RESOURCE_BOOLEAN}, 1, NULL);
     for (size_t i = 0; text_equal(key, "GRES") && i < setting->words.count; i += 2)
         add_rule(policy, node, (struct resource){words[i], RESOURCE_NUMERIC, .consumable = true},
-                 fmax(strtod(words[i + 1], NULL), 0), NULL);
+                 MAX(strtod(words[i + 1], NULL), 0), NULL);
 }
 
 /* A suspended job does not count, so that a full node can be preempted. */
@@ -105,7 +105,8 @@ static void lay_limit(struct policy *policy, const struct maui *maui,
                    .resource = RESOURCE_NAME(RESOURCE_SLOTS),
                    .soft = setting->number,
                    .hard = setting->number,
-                   .lends = !per_user});
+                   .lends = !per_user,
+                   .cited = cite(&policy->arena, setting->place, setting->typed)});
 }
 
 static void lay_load(struct policy *policy, struct members hosts, double most)

@@ -101,8 +101,10 @@ static void lay_queues(struct policy *policy, const struct maui *maui)
     EACH (queue, policy->queues, policy->queue_count) {
         const struct maui_setting *hosts =
             maui_own_or_usual(maui, MAUI_CLASS, queue->name, "HOSTLIST");
-        if (hosts)
+        if (hosts) {
             queue->hosts = maui_hosts(policy, hosts->words);
+            queue->cited[TOPIC_HOSTS] = cite(&policy->arena, hosts->place, hosts->typed);
+        }
         if (queue->origin == QUEUE_FROM_FILE)
             continue;
         queue->served_with = head->name;
