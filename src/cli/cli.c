@@ -2,6 +2,7 @@
 
 #include "lsf/commands/session.h"
 
+#include <float.h>
 #include <stdio.h>
 
 int trouble(const char *format, ...)
@@ -71,7 +72,7 @@ Pb__Reply *call_cluster(struct arena *arena, Pb__Call call)
 
 void print_json(json_t *value)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2));
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DIG));
     putchar('\n');
     json_decref(value);
 }

@@ -23,6 +23,8 @@ bool configuration_check(struct arena *arena, const char *path, struct findings 
 
 int run_check(struct arena *arena, struct strings words);
 int run_why(struct arena *arena, struct strings words);
+int run_overview(struct arena *arena, struct strings words);
+int run_report(struct arena *arena, struct strings words);
 int run_submit(struct arena *arena, struct strings words);
 int run_simulate(struct arena *arena, struct strings words);
 int run_kube(struct arena *arena, struct strings words);
@@ -59,8 +61,8 @@ Pb__Reply *call_cluster(struct arena *arena, Pb__Call call);
 /* "90s", "1h30m" or "7d". */
 bool parse_span(const char *text, int64_t *span_ms);
 
-/* A span from now, a time of day, or a date and time. `direction` is 1 if the first two lie ahead,
- * and -1 if they lie behind. */
+/* A span from now, a time of day, or a date with or without a time. `direction` is 1 if the first
+ * two lie ahead, and -1 if they lie behind. */
 bool parse_time(const char *text, int direction, int64_t *time_ms);
 
 /* Prints the value and releases it. */

@@ -27,6 +27,11 @@ static const struct subcommand {
      "JOB [--json]\n  sluice why pod/[NAMESPACE/]NAME [--json] [--kubeconfig FILE] [OPTION of "
      "sluice kube...]",
      "say why a job waits and what would start it, or why it was suspended or ended", run_why},
+    {"status", "[--json]", "show the cluster on one screen", run_overview},
+    {"report",
+     "[--by user|queue|project|name,...]\n"
+     "                [--since TIME] [--until TIME] [--csv | --json]",
+     "sum up use, waits, and requested against used memory", run_report},
     {"invite", "HOST|PATTERN [--admin] [--login] [--expires TIME]",
      "print the line that makes a host, or many, join this cluster", run_invite},
     {"join", "ADDR:PORT TOKEN|@FILE [--name NAME] [--slots N] [--mem SIZE] [--gpus N]",

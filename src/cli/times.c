@@ -42,11 +42,20 @@ static bool parse_time_of_day(const char *text, int direction, int64_t *time_ms)
     return true;
 }
 
+static bool parse_date(const char *text, int64_t *time_ms)
+{
+    struct arena arena = {0};
+    bool read = lsf_parse_moment(text, time_ms) ||
+                lsf_parse_moment(arena_printf(&arena, "%sT0:00", text), time_ms);
+    arena_free(&arena);
+    return read;
+}
+
 bool parse_time(const char *text, int direction, int64_t *time_ms)
 {
     int64_t span_ms;
     if (!parse_span(text, &span_ms))
-        return parse_time_of_day(text, direction, time_ms) || lsf_parse_moment(text, time_ms);
+        return parse_time_of_day(text, direction, time_ms) || parse_date(text, time_ms);
     *time_ms = clock_wall_ms() + direction * span_ms;
     return true;
 }
