@@ -51,6 +51,19 @@ def test_short_pages_are_joined(cluster, visit):
     page.expect(IDS, *range(10, 0, -1))
 
 
+def test_a_search_that_is_overtaken_is_aborted(cluster, visit):
+    pack(cluster.up(), ["-H -J slow", "-H -J slower"])
+    page = visit("jobs")
+    page.run("""const real = fetch;
+        fetch = (url, how) => url.includes("search=slow&")
+            ? new Promise(() => { window.stuck = how.signal; }) : real(url, how)""")
+    page.press("/", "slow")
+    wait_for(lambda: page.run("return Boolean(window.stuck)"), "the first search")
+    page.press("er")
+    page.expect(IDS, 2)
+    assert page.run("return stuck.aborted")
+
+
 def test_the_list_is_live_and_keeps_still_under_the_focus(cluster, visit):
     pack(cluster.up(), ["-H"] * 2)
     page = visit("jobs?state=held")

@@ -45,6 +45,15 @@ def test_reasons_in_chinese(cluster, visit):
         page.expect_among(".reasons li", reason)
 
 
+def test_each_state_of_an_array_has_its_own_reason(cluster, visit):
+    job = cluster.up().submit("-J", "a[1-3]", "exit $((LSB_JOBINDEX * 2 - 2))")
+    cluster.run("bwait", "-w", f"ended({job})")
+    page = visit(f"job?id={job}", language="zh-CN")
+    page.expect(".why h2", "失败原因")
+    page.expect(".why .hint", "1[2] 及另外 1 个同状态的子作业")
+    page.expect_among(".reasons li", "作业自行结束，退出码为 2")
+
+
 def test_nothing_lacks_its_words(cluster, visit):
     cluster.up()
     page = visit(signed_in=False)

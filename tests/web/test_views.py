@@ -59,7 +59,7 @@ def test_use_over_time(cluster, visit):
                 copy.drawImage(canvas, 0, 0);
                 const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
                 const pixels = new DataView(data.buffer);
-                return ["--series-0", "--series-1"].map(name => {
+                return ["--series-1", "--series-0"].map(name => {
                     const hex = getComputedStyle(canvas).getPropertyValue(name).trim().slice(1);
                     const colour = parseInt(hex + "ff", 16);
                     return data.some((_, at) => at % 4 == 0 && pixels.getUint32(at) == colour);

@@ -53,6 +53,9 @@ export function duration(ms) {
   ]);
   const first = parts.findIndex(([, n]) => n);
   if (first < 0) return t("unit.seconds", { n: 0 });
+  if (first === 2 && seconds % 60) {
+    return t("unit.minutesSeconds", { minutes: parts[2][1], seconds: seconds % 60 });
+  }
   return parts
     .slice(first, first + 2)
     .filter(([, n]) => n)

@@ -3,7 +3,7 @@
 import { h, memo } from "./dom.js";
 import { hostFeed } from "./feed.js";
 import { groupSizes, HOST_STATES, hostMap, sampleCell } from "./host-map.js";
-import { t } from "./language.js";
+import { locale, t } from "./language.js";
 import { amend, href, route } from "./route.js";
 import { card, field, item, loaded, note, select, table } from "./widgets.js";
 
@@ -58,6 +58,7 @@ export function hostsView() {
   const feed = hostFeed();
   const map = hostMap(240, 2000);
   const groupsOf = memo(groupSizes);
+  const listed = memo((/** @type {[Host[], string]} */ ...[hosts]) => attention(hosts));
   const matching = memo(
     (/** @type {[Host[], string, string, string]} */ ...[hosts, search, group, state]) =>
       hosts.filter(
@@ -101,7 +102,7 @@ export function hostsView() {
             h("span.hint", null, t("hosts.hint")),
             map(hosts, all),
           ),
-          attention(hosts),
+          listed(hosts, locale()),
         ];
       }),
     ];

@@ -9,7 +9,7 @@ import { ranText, waitedMs } from "./jobs.js";
 import { t, tOr } from "./language.js";
 import { outputPane } from "./output.js";
 import { href, jobHref, route } from "./route.js";
-import { whyCard } from "./why.js";
+import { whyCards } from "./why.js";
 import {
   card,
   facts,
@@ -196,7 +196,7 @@ export function jobView(me) {
         isElement && h("a", { href: jobHref(job.id) }, t("elements.whole")),
         actions(id, job, () => feed.hurry()),
       ),
-      h("div.column", null, whyCard(job), whole ? elements(job) : output.draw()),
+      h("div.column", null, whole && elements(job), whyCards(job), !whole && output.draw()),
       h("div.column", null, details(job), history(job, whole)),
     ];
   }

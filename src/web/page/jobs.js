@@ -287,7 +287,11 @@ export function jobsView(me) {
     draw: () => [
       h("h1.unseen", null, t("jobs")),
       filterBar(me, queues.value?.map(({ name }) => name) ?? []),
-      h("section.card.list", { "aria-busy": feed.loading }, loaded(feed, list)),
+      h(
+        "section.card.list",
+        { "aria-busy": feed.loading },
+        feed.error?.status === 404 ? note(t("jobs.unknown")) : loaded(feed, list),
+      ),
     ],
   };
 }

@@ -35,6 +35,8 @@ export function outputPane(path) {
   let offset;
   /** @type {"top" | "bottom" | undefined} */
   let scroll;
+  /** @type {"top" | "bottom"} Where a new part is first looked at. */
+  let landing = "bottom";
 
   /** @param {AbortSignal} signal @returns {Promise<Excerpt | undefined>} */
   async function read(signal) {
@@ -44,7 +46,7 @@ export function outputPane(path) {
     const held = feed.value;
     if (feed.loading || !held || (feed.error && !feed.error.passing)) {
       const first = await part(offset);
-      scroll = offset === undefined ? "bottom" : "top";
+      scroll = landing;
       return first;
     }
     if (!following) return held;
@@ -68,7 +70,8 @@ export function outputPane(path) {
   const feed = new Feed(read, Infinity, Infinity);
 
   /** @param {number | undefined} from */
-  function go(from) {
+  function go(from, backwards = false) {
+    landing = backwards || from === undefined ? "bottom" : "top";
     offset = from;
     following = from === undefined;
     feed.ask();
@@ -101,7 +104,7 @@ export function outputPane(path) {
             }),
           ),
           button(t("output.start"), () => go(0), { name: "start", enabled: excerpt.offset > 0 }),
-          button(t("output.earlier"), () => go(Math.max(0, excerpt.offset - PART_BYTES)), {
+          button(t("output.earlier"), () => go(Math.max(0, excerpt.offset - PART_BYTES), true), {
             name: "earlier",
             enabled: excerpt.offset > 0,
           }),

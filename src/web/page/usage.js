@@ -46,7 +46,11 @@ function layersOf(queues, names) {
   return [
     ...all
       .filter((each) => busiest.includes(each))
-      .map(({ name, members }, index) => ({ name, members, colour: `series-${index}` })),
+      .map(({ name, members }, index) => ({
+        name,
+        members,
+        colour: `series-${busiest.length - 1 - index}`,
+      })),
     { name: t("usage.others"), members: rest, colour: "series-rest" },
   ];
 }

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { duration, now, number, size, time } from "./format.js";
 import { inChinese, t, tOr } from "./language.js";
 import { inChineseWords } from "./reasons-zh.js";
+import { route } from "./route.js";
 import { button, card, figure, jobLink, meter } from "./widgets.js";
 
 /** @import { Change, Funnel, JobInFull, Reason, Remedy, Term, Why } from "./types.js" */
@@ -201,11 +202,16 @@ function cures(remedies) {
 /** @param {Why} why @param {JobInFull} job */
 function account(why, job) {
   const standing = why.prospects?.filter(({ code }) => code === "standing") ?? [];
-  const { terms = [], remedies = [], hosts } = why;
+  const { terms = [], remedies = [], elements = 1, hosts, place } = why;
   return [
-    job.array &&
-      (why.elements ?? 1) > 1 &&
-      h("p.hint", null, jobLink(why.job), " ", t("why.alike", { n: (why.elements ?? 1) - 1 })),
+    job.elements.length > 0 &&
+      why.job !== route().query.id &&
+      h(
+        "p.hint",
+        null,
+        jobLink(why.job),
+        elements > 1 && ` ${t("why.alike", { n: elements - 1 })}`,
+      ),
     h(
       "ul.reasons",
       null,
@@ -217,18 +223,27 @@ function account(why, job) {
       "div.pair",
       null,
       hosts && hosts.removed.length > 0 && hostFunnel(hosts),
-      terms.length + standing.length > 0 && order(terms, standing),
+      place && terms.length + standing.length > 0 && order(terms, standing),
     ),
   ];
 }
 
 /**
- * Of an array, the elements that wait speak first.
+ * A card for the job, or for each state in which an array has elements that need explaining.
  * @param {JobInFull} job
  */
-export function whyCard(job) {
-  const heading = tOr(`why.${job.why.state}`, t("why.other"));
-  // That a job runs, and where, is among its details.
-  const telling = job.why.reasons.some(({ code }) => code !== "running");
-  return telling && card("why", heading, null, account(job.why, job));
+export function whyCards(job) {
+  const others = job.why.other_states ?? [];
+  return [job.why, ...others].map((why) => {
+    // That a job runs, and where, is among its details.
+    const telling =
+      why.reasons.some(({ code }) => code !== "running") &&
+      !(others.length && why.state === "DONE");
+    const index = Number(why.job.match(/\[(\d+)\]/)?.[1]);
+    const run = job.elements.find(({ first, last }) => first <= index && index <= last);
+    const element = run ? { ...job, state: run.state, exit_code: run.exit_code } : job;
+    return (
+      telling && card("why", tOr(`why.${why.state}`, t("why.other")), null, account(why, element))
+    );
+  });
 }
