@@ -40,7 +40,12 @@ function wholeTicks(ticker, unit) {
 
 /** @param {HTMLElement} element @param {Plot} plot */
 function optionsOf(element, { times, layers, ceiling }) {
-  const plot = { times, layers: [...layers].reverse(), ceiling };
+  // An empty layer would leave a fringe of its colour on the one below.
+  const plot = {
+    times,
+    layers: layers.filter(({ values }) => values.some(Boolean)).reverse(),
+    ceiling,
+  };
   const style = getComputedStyle(element);
   const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`).trim();
   const rows = rowsOf(plot);

@@ -93,7 +93,7 @@ export const SENTENCES = {
   standing: null,
   planned: "已[在 {h} 上]为它预留资源[，计划于 {t} 启动]",
   "earliest-start": "如果资源未被排在前面的作业占用，即可[于 {t} ]启动",
-  "no-forecast": "目前无法预计启动时间",
+  "no-forecast": "挡在它前面的作业都没有已知的结束时间",
   running: "已[于 {start} ]分配到 {hosts}",
   "ended.natural": "作业自行结束[，退出码为 {exit}]",
   "ended.run-limit": "作业达到运行时限[（{runLimit}）]，已被终止",
@@ -142,7 +142,10 @@ function amount(reason, value) {
   const { code, resource } = reason;
   if (value === undefined) return "";
   if (reason.in_bytes) return size(value);
-  if (isLoad(reason)) return number(value / 1000, 3);
+  if (isLoad(reason)) {
+    const perProcessor = ["r15s", "r1m", "r15m"].includes(reason.subject ?? "") && !reason.need;
+    return `${perProcessor ? "每处理器 " : ""}${number(value / 1000, 3)}`;
+  }
   if (isBinding(reason)) return `${value} ${PROCESSORS[resource ?? ""] ?? "个处理单元"}`;
   if (code === "above-target") return `${value}%`;
   if (resource && resource !== "slots") return number(value);
