@@ -35,17 +35,18 @@ include_directories(src)
 include_directories(SYSTEM ${GENERATED})
 
 # Callbacks leave parameters unused, and initialisers leave the rest of a structure zero.
-add_compile_options(-g -Wall -Wextra -Werror -Wshadow -Wvla -Wstrict-prototypes
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wvla -Wstrict-prototypes
   -Wmissing-prototypes -Wformat-security -Wno-unused-parameter -Wno-missing-field-initializers
   -fstack-protector-strong)
 if(SLUICE_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+  # Reports need only the lines, and the rest of -g would add half to the time of this build.
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
   # The tests start commands by the ten thousand, and each then starts a third sooner.
   add_link_options("$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 else()
-  add_compile_options(-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  add_compile_options(-O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 endif()
 
 # A program loads only the libraries that it calls: each one slows every command's start.

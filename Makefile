@@ -14,14 +14,17 @@ TEST_PACKAGES = libcmocka-dev python3-pytest python3-pytest-xdist postgresql-15 
 	openmpi-bin libopenmpi-dev tcsh python3-yaml openssl tzdata
 KUBE_PACKAGES = python3-torch libwrap0 openssh-client
 CLIENT_PACKAGES = r-cran-batchtools python3-torch
+WEB_PACKAGES = chromium chromium-driver python3-selenium
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
-	test-kube lint-ready lint format bench bench-scale bench-cluster bench-polling \
+	test-kube test-web ci-packages lint-ready lint format bench bench-scale bench-cluster bench-polling \
 	bench-submitting bench-listing bench-kube bench-kube-jobs clean
 
-COMPILE = MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
+# Huge pages save the compiler time on a virtual machine.
+COMPILE = MAKEFLAGS= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+	cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 
 all:
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF >/dev/null
@@ -72,6 +75,18 @@ test-kube: test-packages
 	@scripts/install-kubernetes $(KUBERNETES)
 	@$(MAKE) --no-print-directory all
 	$(PYTEST) -n $(KUBE_WORKERS) $(PYTEST_KUBE) tests/kube
+
+test-web: test-packages
+	@scripts/install-packages $(WEB_PACKAGES)
+	@scripts/unpack-package prometheus build/prometheus
+	@$(MAKE) --no-print-directory all
+	$(PYTEST) -n 0 tests/web
+
+# All that the other suites and the linters would install, so that CI can do it during the build.
+ci-packages:
+	@scripts/install-packages $(KUBE_PACKAGES) $(CLIENT_PACKAGES) $(WEB_PACKAGES) $(LINT_PACKAGES)
+	@scripts/install-clients $(BUILD)/clients
+	@scripts/install-kubernetes $(KUBERNETES)
 
 test-keys: test-packages
 	@$(MAKE) --no-print-directory all

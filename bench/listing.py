@@ -1,20 +1,28 @@
-"""Times showq on a backlog of separate jobs. Exits with 1 if it takes a second for 100,000."""
+"""Times showq, `sluice status` and the page's API on a backlog of separate jobs.
+
+Exits with 1 if showq takes a second for 100,000, or a page of the API over a quarter of bjobs' time.
+"""
 
 import argparse
+import json
 import os
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 from typing import NamedTuple
 
+from loads import seconds
 from polling import PROJECT, SETTLE_S, cluster, fill
 from schedulers import BenchError, Sluice
 
 SAMPLES = 5
 TARGET_S_PER_JOB = 1 / 100000
+TARGET_PAGE_OVER_BJOBS = 0.25
 
 
 class Cost(NamedTuple):
@@ -51,6 +59,29 @@ def measure(sluice: Sluice, words: list[str], jobs: int) -> Cost:
     return cost
 
 
+def measure_api(sluice: Sluice, jobs: int, bjobs_s: float) -> float:
+    """Returns the time of the first page, over that of bjobs."""
+    def ask(path: str) -> None:
+        with urllib.request.urlopen(urllib.request.Request(url + path, headers=headers)) as answer:
+            if json.load(answer).get("next") and "search" in path:
+                raise BenchError("the search did not reach the oldest job")
+
+    headers = {"Authorization": "Bearer " + sluice.run("sluice", "token").strip()}
+    ratios = []
+    with subprocess.Popen([sluice.programs / "sluice", "web", "--listen", "127.0.0.1:0"],
+                          env=sluice.env, stdout=subprocess.PIPE, text=True) as web:
+        assert web.stdout
+        url = web.stdout.readline().split()[-1] + "api/v1/"
+        try:
+            for path in ["jobs", "jobs?search=nowhere", f"jobs/{jobs}"]:
+                wall_s = statistics.median(seconds(lambda: ask(path)) for _ in range(SAMPLES))
+                ratios.append(wall_s / bjobs_s)
+                print(f"GET {path:<22}{wall_s:6.3f} s, {ratios[-1]:.2f} of bjobs", flush=True)
+        finally:
+            web.terminate()
+    return ratios[0]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR")
@@ -67,12 +98,14 @@ def main() -> int:
                 time.sleep(SETTLE_S)
                 showq = measure(sluice, ["showq"], options.jobs)
                 measure(sluice, ["showq", "-i"], options.jobs)
-                measure(sluice, ["bjobs"], options.jobs)
+                bjobs = measure(sluice, ["bjobs"], options.jobs)
+                print(f"sluice status {seconds(lambda: sluice.run('sluice', 'status')):.3f} s")
+                page = measure_api(sluice, options.jobs, bjobs.wall_s)
                 sluice.run("badmin", "qinact", "backlog")
                 measure(sluice, ["showq", "-b"], options.jobs)
         except BenchError as error:
             sys.exit(str(error))
-    return int(showq.wall_s >= TARGET_S_PER_JOB * options.jobs)
+    return int(showq.wall_s >= TARGET_S_PER_JOB * options.jobs or page > TARGET_PAGE_OVER_BJOBS)
 
 
 if __name__ == "__main__":
