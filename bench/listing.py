@@ -1,6 +1,7 @@
 """Times showq, `sluice status` and the page's API on a backlog of separate jobs.
 
-Exits with 1 if showq takes a second for 100,000, or a page of the API over a quarter of bjobs' time.
+Exits with 1 if showq takes a second for 100,000, or a page of the API over a quarter of what
+bjobs does.
 """
 
 import argparse

@@ -44,7 +44,7 @@ static const struct subcommand {
     {"renew", "HOST...", "have hosts make new keys", run_renew},
     {"revoke", "HOST|INVITATION...", "shut hosts out, or withdraw invitations", run_revoke},
     {"token",
-     "[--expires TIME] [--label TEXT]\n"
+     "[--expires TIME] [--label TEXT] [--read-only]\n"
      "  sluice token --list [--json] | --revoke ID...",
      "print a token with which the page or a program acts as you; list or revoke them", run_token},
     {"web", "[--listen ADDR:PORT] [--user NAME] [--skip-esub]",

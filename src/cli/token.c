@@ -8,13 +8,14 @@
 
 #define USUAL_LIFE "7d"
 
-static int grant(struct arena *arena, const char *life, const char *label)
+static int grant(struct arena *arena, const char *life, const char *label, bool read_only)
 {
     Pb__GrantToken wanted = PB__GRANT_TOKEN__INIT;
     if (!parse_span(life, &wanted.life_ms))
         return trouble("--expires takes a time such as 8h or 30d, not \"%s\"", life);
     wanted.text = arena_printf(arena, "%s.%s", random_hexadecimal(arena, TOKEN_ID_DIGITS),
                                random_hexadecimal(arena, TOKEN_SECRET_DIGITS));
+    wanted.read_only = read_only;
     wanted.label = field_text(label);
     if (!call_cluster(arena,
                       (Pb__Call){.kind_case = PB__CALL__KIND_GRANT_TOKEN, .grant_token = &wanted}))
@@ -43,14 +44,14 @@ static int withdraw(struct arena *arena, struct strings ids)
 
 static void print_table(struct arena *arena, const Pb__Reply *reply)
 {
-    static const char layout[] = "%-12s  %-12s  %-19s  %-19s  %s\n";
-    printf(layout, "ID", "USER", "MADE", "EXPIRES", "LABEL");
+    static const char layout[] = "%-12s  %-12s  %-19s  %-19s  %-6s  %s\n";
+    printf(layout, "ID", "USER", "MADE", "EXPIRES", "RIGHTS", "LABEL");
     MESSAGE_EACH (each, reply, tokens) {
         const Pb__Token *token = *each;
         printf(layout, token->id, text_flatten(token->owner->user),
                units_format_time(arena, CLI_TIME, token->made_ms),
                units_format_time(arena, CLI_TIME, token->expires_ms),
-               text_or(text_flatten(token->label), "-"));
+               token->read_only ? "read" : "all", text_or(text_flatten(token->label), "-"));
     }
 }
 
@@ -59,12 +60,12 @@ static void print_as_json(struct arena *arena, const Pb__Reply *reply)
     json_t *tokens = json_array();
     MESSAGE_EACH (each, reply, tokens) {
         const Pb__Token *token = *each;
-        json_array_append_new(tokens, json_pack("{ss so so so sI sI}", "id", token->id, "user",
-                                                json_text(arena, token->owner->user), "label",
-                                                json_text(arena, token->label), "host",
-                                                json_text(arena, token->host), "made_ms",
-                                                (json_int_t)token->made_ms, "expires_ms",
-                                                (json_int_t)token->expires_ms));
+        json_array_append_new(
+            tokens,
+            json_pack("{ss so so so sI sI sb}", "id", token->id, "user",
+                      json_text(arena, token->owner->user), "label", json_text(arena, token->label),
+                      "host", json_text(arena, token->host), "made_ms", (json_int_t)token->made_ms,
+                      "expires_ms", (json_int_t)token->expires_ms, "read_only", token->read_only));
     }
     print_json(json_pack("{so}", "tokens", tokens));
 }
@@ -86,8 +87,10 @@ int run_token(struct arena *arena, struct strings words)
         bool json = take_flag(&words, "--json");
         return words.count ? EXIT_USAGE : list(arena, json);
     }
+    bool read_only = take_flag(&words, "--read-only");
     const char *life = take_value(&words, "--expires");
     const char *label = take_value(&words, "--label");
-    return has_option(words) || words.count ? EXIT_USAGE
-                                            : grant(arena, life ? life : USUAL_LIFE, label);
+    return has_option(words) || words.count
+               ? EXIT_USAGE
+               : grant(arena, life ? life : USUAL_LIFE, label, read_only);
 }

@@ -5,6 +5,22 @@
 
 #include <stdio.h>
 
+json_t *sentence_json(struct arena *arena, const char *code, const char *text)
+{
+    return json_pack("{so so}", "code", json_text(arena, code), "text",
+                     json_text(arena, text_flatten(arena_string(arena, text))));
+}
+
+const char *place_text(struct arena *arena, const struct advice *advice, const char *queue)
+{
+    double priority = 0;
+    EACH (merit, advice->merits, advice->merit_count)
+        priority = merit->kind == MERIT_QUEUE_PRIORITY ? merit->value : priority;
+    return arena_printf(arena,
+                        "it is number %lu of %lu in the line of queue %s, whose priority is %.0f",
+                        advice->position, advice->line_length, queue, priority);
+}
+
 void advice_set_place(struct arena *arena, json_t *account, const struct advice *advice)
 {
     json_t *terms = json_array();

@@ -4,6 +4,11 @@
 #include "client/json.h"
 #include "model/advice.h"
 
+json_t *sentence_json(struct arena *arena, const char *code, const char *text);
+
+/* For a job that is in line. */
+const char *place_text(struct arena *arena, const struct advice *advice, const char *queue);
+
 /* Sets "place", if it is in line, and "terms". */
 void advice_set_place(struct arena *arena, json_t *account, const struct advice *advice);
 

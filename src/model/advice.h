@@ -70,7 +70,7 @@ struct cure {
 };
 
 struct advice {
-    uint64_t position; /* Of its next element among those in its queue's line, from 1; or 0. */
+    uint64_t position; /* Of the element among those in its queue's line, from 1; or 0. */
     uint64_t line_length;
     struct merit *merits;
     size_t merit_count;

@@ -15,6 +15,7 @@ enum {
 /* Anyone may ask, and describing every host costs the controller, so one answer serves a while. */
 static struct {
     pthread_mutex_t lock;
+    bool in_making;
     int64_t made_ms;
     struct buffer page;
 } latest = {PTHREAD_MUTEX_INITIALIZER};
@@ -114,13 +115,22 @@ static void answer_text(struct visit *visit, int status, const char *text)
     buffer_puts(&visit->text, text);
 }
 
+/* While one request waits for the controller, the others get the last page. */
 void serve_metrics(struct visit *visit)
 {
     pthread_mutex_lock(&latest.lock);
-    if (!latest.page.size || clock_steady_ms() > latest.made_ms + FRESH_MS) {
-        buffer_truncate(&latest.page, 0);
-        make_page(visit, &latest.page);
+    bool is_due =
+        !latest.page.size || (!latest.in_making && clock_steady_ms() > latest.made_ms + FRESH_MS);
+    latest.in_making |= is_due;
+    if (is_due) {
+        struct buffer page = {0};
+        pthread_mutex_unlock(&latest.lock);
+        make_page(visit, &page);
+        pthread_mutex_lock(&latest.lock);
+        buffer_free(&latest.page);
+        latest.page = page;
         latest.made_ms = clock_steady_ms();
+        latest.in_making = false;
     }
     answer_text(visit, HTTP_OK, buffer_text(&latest.page));
     pthread_mutex_unlock(&latest.lock);

@@ -3,6 +3,7 @@
 #include "wire/tokens.h"
 
 #include <event2/buffer.h>
+#include <openssl/sha.h>
 
 #define API "/api/v1/"
 
@@ -117,6 +118,19 @@ static bool take_parameters(struct visit *visit, const char *query)
     return true;
 }
 
+/* Another request under the same key must not get this one's answer, so all of it goes in. */
+static bool take_key(struct visit *visit)
+{
+    struct arena *arena = &visit->session.arena;
+    const char *whole =
+        arena_printf(arena, "%s\n%s\n%s", visit->key, evhttp_request_get_uri(visit->http),
+                     (const char *)visit->body.data);
+    visit->session.client.key =
+        SHA256((const uint8_t *)whole, strlen(whole), arena_alloc(arena, SHA256_DIGEST_LENGTH, 1));
+    return strlen(visit->key) <= KEY_MAX_BYTES ||
+           visit_fail(visit, HTTP_BADREQUEST, "An Idempotency-Key may have 256 bytes.");
+}
+
 static bool take_body(struct visit *visit)
 {
     static const char json[] = "application/json";
@@ -129,8 +143,7 @@ static bool take_body(struct visit *visit)
     visit->body =
         arena_bytes(arena, (struct bytes){evbuffer_pullup(input, -1), evbuffer_get_length(input)});
     visit->key = arena_string(arena, text_or(header(visit, "Idempotency-Key"), NULL));
-    return !visit->key || strlen(visit->key) <= KEY_MAX_BYTES ||
-           visit_fail(visit, HTTP_BADREQUEST, "An Idempotency-Key may have 256 bytes.");
+    return !visit->key || take_key(visit);
 }
 
 static bool take_cursor(struct visit *visit)

@@ -12,6 +12,7 @@
 #include <utlist.h>
 
 #define MOST_BODY_BYTES MIB
+#define MOST_UNREAD_BYTES (MOST_BODY_BYTES + 64 * KIB)
 #define CALL_PATIENCE_MS (10 * SECOND_MS)
 
 #define CONTENT_POLICY                                                                             \
@@ -52,12 +53,20 @@ void visit_destroy(struct visit *visit)
     free(visit);
 }
 
+/* libevent reads no body for some methods, and would take it for the next request. */
+static bool may_have_unread_body(struct evhttp_request *request)
+{
+    return !(evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_POST));
+}
+
 void visit_send(struct visit *visit)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(visit->http);
     headers_add(visit->http, visit->type);
     if (visit->status == HTTP_UNAUTHORIZED)
         evhttp_add_header(headers, "WWW-Authenticate", "Bearer");
+    if (may_have_unread_body(visit->http))
+        evhttp_add_header(headers, "Connection", "close");
     if (visit->status == HTTP_TOO_MANY)
         evhttp_add_header(headers, "Retry-After", "1");
     if (evhttp_request_get_command(visit->http) != EVHTTP_REQ_HEAD)
@@ -92,7 +101,8 @@ static bool has_room(struct visit *visit)
             text_equal(other->token, visit->token))
             return visit_fail(visit, HTTP_CONFLICT, "A request with that key is still under way.");
         all++;
-        own += text_equal(other->token, visit->token);
+        own += text_equal(other->token, visit->token) &&
+               (*visit->token || other->route == visit->route);
     }
     return (all < MOST_VISITS && own < MOST_FOR_ONE_TOKEN) ||
            visit_fail(visit, HTTP_TOO_MANY, "There are too many requests at once.");
@@ -114,11 +124,24 @@ static void on_request(struct evhttp_request *request, void *context)
         visit_send(visit);
 }
 
-/* Otherwise a client that sends on without waiting for its answers is buffered without end. */
+/* libevent bounds neither the line that gives a chunk's size, nor what a client sends on without
+ * waiting for its answers. A watermark would not do: there it calls its reader without end. */
+static void watch_input(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                        void *connection)
+{
+    static const char refusal[] = "HTTP/1.1 413 Content Too Large\r\nConnection: close\r\n\r\n";
+    int fd = bufferevent_getfd(connection);
+    if (change->orig_size > MOST_UNREAD_BYTES || evbuffer_get_length(input) <= MOST_UNREAD_BYTES)
+        return;
+    if (!evbuffer_get_length(bufferevent_get_output(connection)))
+        send(fd, refusal, strlen(refusal), MSG_NOSIGNAL);
+    shutdown(fd, SHUT_RDWR);
+}
+
 static struct bufferevent *open_connection(struct event_base *loop, void *context)
 {
     struct bufferevent *connection = bufferevent_socket_new(loop, -1, 0);
-    bufferevent_setwatermark(connection, EV_READ, 0, 2 * MOST_BODY_BYTES);
+    evbuffer_add_cb(bufferevent_get_input(connection), watch_input, connection);
     return connection;
 }
 

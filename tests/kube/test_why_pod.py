@@ -53,7 +53,8 @@ def test_asking_writes_nothing_and_a_plain_user_gets_the_condition(kube):
     kube.start()
     message = kube.wait_reason("g-1")
     kube.kubectl("create", "role", "reader", "--verb=get", "--resource=pods")
-    kube.kubectl("create", "rolebinding", "reader", "--role=reader", "--serviceaccount=default:default")
+    kube.kubectl("create", "rolebinding", "reader", "--role=reader",
+                 "--serviceaccount=default:default")
     kube.token_file.write_text(kube.kubectl("create", "token", "default").stdout.strip())
     shown = kube.wait(lambda: why(kube, "pod/g-1", code=None).stdout, "the role to take effect")
     assert message in shown and "need the right to read" in shown

@@ -16,7 +16,8 @@ def test_no_route_answers_without_a_valid_token(cluster):
     expired = token(cluster, "--expires", "1s")
     with serving(cluster) as url:
         wait_for(lambda: Api(url, expired).raw("GET", "/api/v1/me").status == 401, "it to expire")
-        for bad in [None, " ", "x" * len(good), good[:-1] + "10"[good[-1] != "0"], revoked, expired]:
+        altered = good[:-1] + "10"[good[-1] != "0"]
+        for bad in [None, " ", "x" * len(good), altered, revoked, expired]:
             for path, methods in DESCRIPTION["paths"].items():
                 for method in methods.keys() - {"parameters"}:
                     body = {"signal": "KILL"} if "signal" in path else {"command": "true"}
@@ -67,6 +68,15 @@ def test_a_token_can_do_only_what_its_owner_can(site):
     assert own_token[:12] not in site.out("sluice", "token", "--list", **as_user("daemon"))
     site.run("sluice", "token", "--revoke", own_token, code=1, **as_user("daemon"))
     site.run("sluice", "token", "--revoke", theirs)
+
+
+def test_a_read_only_token_changes_nothing(cluster):
+    job = cluster.up().submit("-K", "echo hello")
+    with serving(cluster) as url:
+        api = Api(url, token(cluster, "--read-only"))
+        assert api.get(f"/jobs/{job}/output")["text"].startswith("hello\n")
+        api.submit(403, command="true")
+        api.signal(job, "KILL", 403)
 
 
 def test_a_token_gains_and_loses_rights_with_its_owner(site):
@@ -134,7 +144,8 @@ def test_metrics_and_health_need_no_token_and_name_no_user(cluster):
             return response.status, response.read().decode()
 
         _, metrics = read("/metrics")
-        assert {"sluice_up 1", "sluice_slots 4", "sluice_used_slots 3", 'sluice_hosts{state="ok"} 1',
+        assert {"sluice_up 1", "sluice_slots 4", "sluice_used_slots 3",
+                'sluice_hosts{state="ok"} 1',
                 'sluice_queue_slots{queue="normal",state="pending"} 2', "sluice_job_starts_total 1",
                 "sluice_jobs_submitted_total 2"} <= set(metrics.splitlines())
         assert cluster.field(job, "user") not in metrics and "private" not in metrics

@@ -3,6 +3,7 @@
 import itertools
 import json
 import socket
+from contextlib import suppress
 
 import pytest
 
@@ -107,6 +108,8 @@ def test_arrays_and_signals(cluster, api):
     assert [(run["first"], run["last"], run["count"]) for run in shown["elements"]] == [
         (1, 1, 1), (3, 7, 3), (9, 9, 1)]
     assert api.get(f"/jobs/{job}[3]")["why"]["reasons"][0]["code"] == "array-limit"
+    (failed,) = api.get("/jobs", state="failed")["jobs"]
+    assert (failed["states"], failed["partial"], failed["end_ms"]) == ({"failed": 1}, True, None)
     api.get(f"/jobs/{job}[2]", status=404)
     api.signal(99, "KILL", 404)
     api.signal(job, "NOPE", 400)
@@ -115,8 +118,8 @@ def test_arrays_and_signals(cluster, api):
 def test_paging_and_searching(cluster, api):
     running = cluster.hold_slots("-q", "short", "-m", "host2", "-J", "first[1-2]")
     done = cluster.submit("-K", "-P", "Chips", "true")
-    lines = [f"-H -J {'wide[1-900]' if job == 1000 else f'sim{job}'} true\n" for job in range(3, 1500)]
-    (cluster.work / "pack").write_text("".join(lines))
+    names = ["wide[1-900]" if job == 1000 else f"sim{job}" for job in range(3, 1500)]
+    (cluster.work / "pack").write_text("".join(f"-H -J {name} true\n" for name in names))
     cluster.run("bsub", "-pack", "pack")
     cluster.run("bkill", *[f"1000[{index}]" for index in range(1, 900, 2)])
     for history, limit in [("recent", 1000), ("all", 512), ("recent", 499), ("all", 500)]:
@@ -141,6 +144,7 @@ def test_a_repeated_key_submits_once(cluster, api):
     assert [submit("a"), submit("b"), submit("a")] == [1, 2, 1]
     cluster.crash_and_restart()
     assert [submit("b"), submit("c")] == [2, 3]
+    assert api.submit(command="other", held=True, headers={"Idempotency-Key": "a"})["id"] == 4
 
 
 def test_events(cluster, api):
@@ -184,11 +188,21 @@ def test_bad_requests_get_a_clear_4xx(cluster, api):
             (405, "DELETE", "/api/v1/jobs/1"), (405, "PUT", "/metrics")]:
         response = api.raw(method, path, *rest)
         assert (response.status, list(json.load(response))) == (status, ["error"]), path
-    for head, statuses in [(b"POST /api/v1/jobs HTTP/1.1\r\nContent-Length: 1048577\r\n\r\n", [413]),
-                           (b"GET / HTTP/1.1\r\nX: " + b"a" * 17000 + b"\r\n\r\n", [400, 413]),
-                           (b"\x16\x03\x01 nonsense\r\n\r\n", [400])]:
-        host, port = api.address.split(":")
-        with socket.create_connection((host, port), PATIENCE_S) as peer:
-            peer.sendall(head)
-            assert int(peer.recv(100).split()[1]) in statuses
     assert api.ids() == []
+
+
+def test_what_is_too_large_or_no_http_is_refused_and_hung_up_on(api):
+    chunked = b"POST /x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+    smuggled = b"GET /healthz HTTP/1.1\r\n\r\n"
+    for request, statuses in [
+            (b"POST /api/v1/jobs HTTP/1.1\r\nContent-Length: 1048577\r\n\r\n", [413]),
+            (chunked + b"1" * (2**20 + 2**16 + 1), [413]),
+            (b"GET / HTTP/1.1\r\nX: " + b"a" * 17000 + b"\r\n\r\n", [400, 413]),
+            (b"HEAD /x HTTP/1.1\r\nContent-Length: 25\r\n\r\n" + smuggled, [404]),
+            (b"\x16\x03\x01 nonsense\r\n\r\n", [400])]:
+        with socket.create_connection(api.address.split(":"), PATIENCE_S) as peer:
+            peer.sendall(request)
+            answer = peer.recv(4096)
+            assert int(answer.split()[1]) in statuses and b"200 OK" not in answer
+            with suppress(ConnectionResetError):
+                assert b"200 OK" not in peer.makefile("rb").read()

@@ -30,14 +30,15 @@ def follow_first_remedy(cluster, job):
     (["-R", "rusage[lic=3]"], ["-R", "rusage[lic=4:mem=1G]"], "with lic=2"),
     (["-gpu", "num=3"], ["-gpu", "num=2"], "with ngpus_physical=1"),
     (["-n", 1], ["-n", 4], "with 3 slots"),
+    (["-n", 2], ["-R", "3*{select[ncpus>0]}"], "with 2 slots"),
     (["-n", 1], ["-x"], "sharing its hosts with other jobs"),
     (["-n", 1], ["-R", "select[maxmem>64G]"], "without its selection of hosts"),
     (["-n", 2, "-R", "rusage[mem=30G]"], ["-n", 3, "-R", "rusage[mem=3G]"],
      "with mem=2G and with 2 slots"),
 ])
 def test_the_smallest_change_starts_the_job(cluster, blocker, asked, wanted):
-    cluster.up({"lsb.queues": queue("normal", EXCLUSIVE="Y"), "lsf.conf": "LSF_UNIT_FOR_LIMITS=GB\n",
-                **LICENCES}, mem="32G", words=["--gpus", 4])
+    cluster.up({"lsb.queues": queue("normal", EXCLUSIVE="Y"), **LICENCES,
+                "lsf.conf": "LSF_UNIT_FOR_LIMITS=GB\n"}, mem="32G", words=["--gpus", 4])
     cluster.hold_slots(*blocker)
     job = cluster.hold_slots(*asked)
     assert remedies(cluster, job) == [wanted]
@@ -68,13 +69,15 @@ def test_other_hosts_and_layouts(cluster):
 
 def test_only_queues_that_would_take_and_start_it_are_offered(cluster):
     cluster.up({"lsb.queues": queue("normal", QJOB_LIMIT=1) + queue("short", RUNLIMIT=15)
-                + queue("long") + queue("closed") + queue("idle") + queue("wide", TASKLIMIT="2 2 4"),
+                + queue("long") + queue("closed") + queue("idle")
+                + queue("wide", TASKLIMIT="2 2 4"),
                 "lsb.params": params(DEFAULT_QUEUE="normal")})
     cluster.run("badmin", "qclose", "closed")
     cluster.run("badmin", "qinact", "idle")
     cluster.hold_slots()
     job = cluster.hold_slots("-W", 60, "-n", 1)
-    assert remedies(cluster, job) == ["in queue long", "in queue short and with a run limit of 15 min"]
+    assert remedies(cluster, job) == ["in queue long",
+                                      "in queue short and with a run limit of 15 min"]
     cluster.run("badmin", "qclose", "long")
     follow_first_remedy(cluster, job)
     assert account(cluster, cluster.hold_slots("-w", "done(1)"))["remedies"] == []
@@ -98,6 +101,26 @@ def test_a_job_that_asks_for_less_keeps_its_turn_among_the_reservations(cluster)
     assert all("planned" in cluster.why(job, "prospects") for job in (first, second))
     assert (remedies(cluster, first), remedies(cluster, second)) == (["with 2 slots"], [])
     follow_first_remedy(cluster, first)
+
+
+def test_a_job_that_asks_for_more_goes_behind_the_other_reservations(cluster):
+    cluster.up({"lsb.queues": queue("normal", SLOT_RESERVE="MAX_RESERVE_TIME[1000]")})
+    cluster.hold_slots("-n", 4, "-W", 60)
+    first, second = cluster.hold_slots("-n", 2, "-W", 1), cluster.hold_slots("-n", 4, "-W", 60)
+
+    def start(job):
+        return account(cluster, job)["prospects"][-1]["time"]
+
+    promised = start(second)
+    cluster.run("bmod", "-W", "1000:00", first)
+    assert start(second) <= promised < start(first)
+
+
+def test_each_element_has_its_own_place(cluster):
+    cluster.up().run("badmin", "hclose")
+    job = cluster.hold_slots("-J", "a[1-100]")
+    cluster.run("bstop", f"{job}[7]")
+    assert account(cluster, f"{job}[50]")["place"] == {"position": 49, "of": 99}
 
 
 def test_a_job_from_qsub_gets_torques_command(cluster):

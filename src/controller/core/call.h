@@ -1,6 +1,7 @@
 /* call.h - a command's request, from its arrival until it is answered.
  * A call can be lent to another thread. Until it is taken back, only that thread touches its arena,
- * inquiry and listing, or changes its message. */
+ * inquiry and listing, or changes its message. A listing leaves the arena alone after its first
+ * slice. */
 #pragma once
 
 #include "base/text.h"
@@ -65,6 +66,7 @@ struct call {
     Pb__Call *message;     /* NULL until it arrives. */
     struct inquiry inquiry;
     struct listing listing;
+    bool is_advised;
     int credit; /* Replies that the caller has room for. */
     struct watch *watch;
     job_id lifeline;

@@ -281,9 +281,10 @@ static void begin(struct core *core, struct call *call)
     }
 }
 
-static bool takes_token(const struct call *call)
+static bool takes_token(const struct call *call, const Pb__Token *token)
 {
-    return rule_for(call).takes_tokens &&
+    struct call_rule rule = rule_for(call);
+    return rule.takes_tokens && !(token->read_only && rule.effect == EFFECT_CHANGES_STORE) &&
            (call->message->kind_case != PB__CALL__KIND_ATTACH ||
             call->message->attach->purpose == PB__ATTACH__PURPOSE__OUTPUT);
 }
@@ -292,7 +293,7 @@ static bool takes_token(const struct call *call)
 static void vet_token(struct core *core, struct call *call)
 {
     const Pb__Token *token = token_shown(core, call->message->token);
-    if (!token || !takes_token(call)) {
+    if (!token || !takes_token(call, token)) {
         call_refuse(core, call, (struct refusal){token ? REFUSED_PERMISSION : REFUSED_TOKEN});
         return;
     }

@@ -40,14 +40,17 @@ static struct admission admit(struct plea *plea, struct queue *queue, const stru
     return spec_examine(counsel->core, counsel->call, &petition, spec);
 }
 
-Pb__Advice *counsel_on_job(struct core *core, struct call *call, struct job *job,
-                           const Pb__JobRecord *record, struct arena *arena)
+Pb__Advice *counsel_on_element(struct core *core, struct call *call, const Pb__JobRecord *record,
+                               struct job *job, uint32_t position, struct arena *arena)
 {
     struct request asked;
     if (!request_from_wire(arena, record->spec->request, &asked))
         return NULL;
     struct counsel counsel = {
-        {job, &asked, record->spec->run_limit_ms, CHANGES_OF_ANY_KIND, admit}, core, call, record};
+        {job, &asked, record->spec->run_limit_ms, CHANGES_OF_ANY_KIND, admit, position},
+        core,
+        call,
+        record};
     struct advice advice = engine_advise(core->engine, &counsel.plea, arena);
     return advice_to_wire(arena, &advice, core->engine->hosts.count);
 }

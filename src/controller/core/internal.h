@@ -99,8 +99,8 @@ void listing_credit(struct core *core, struct call *call);
 /* counsel.c */
 
 /* For a job with a pending element. NULL if its record makes no sense. */
-Pb__Advice *counsel_on_job(struct core *core, struct call *call, struct job *job,
-                           const Pb__JobRecord *record, struct arena *arena);
+Pb__Advice *counsel_on_element(struct core *core, struct call *call, const Pb__JobRecord *record,
+                               struct job *job, uint32_t position, struct arena *arena);
 
 /* brief.c */
 

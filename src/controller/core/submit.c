@@ -140,7 +140,7 @@ static void enter(struct intake *intake, const Pb__Submission *submission,
     record->request = merged_request_to_wire(arena, job);
     record->priority = job->priority;
     store_record(intake, record, submission);
-    news_add_submission(intake->core, job);
+    news_add_submission(intake->core, job, submission->spec->held);
     if (submission->spec->held)
         engine_control(engine, job, &(struct indices){0},
                        &(struct command){ACTION_STOP, ROLE_OWNER, .actor = record->owner->user});

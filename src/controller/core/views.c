@@ -184,8 +184,19 @@ static void add_prospects(struct viewing *viewing, struct job *job, Pb__JobView 
     EACH (prospect, prospects.items, prospects.count)
         if (prospect->code == REASON_EARLIEST_START)
             view->expected_start_ms = prospect->time_ms;
-    if (viewing->list->with_advice)
-        view->advice = counsel_on_job(viewing->core, viewing->call, job, view->job, viewing->arena);
+}
+
+/* An array may come in many views, and advice costs too much to work out for each. */
+static void add_advice(struct viewing *viewing, struct job *job, Pb__JobView *view)
+{
+    MESSAGE_EACH (span, view, spans) {
+        if ((*span)->element->state != STATE_PENDING || viewing->call->is_advised)
+            continue;
+        viewing->call->is_advised = true;
+        add_prospects(viewing, job, view);
+        view->advice = counsel_on_element(viewing->core, viewing->call, view->job, job,
+                                          (*span)->element->first, viewing->arena);
+    }
 }
 
 static void view_unfinished(struct viewing *viewing, struct job *job, Pb__JobView *view)
@@ -215,7 +226,7 @@ static void view_unfinished(struct viewing *viewing, struct job *job, Pb__JobVie
     /* Prospects cost too much to work out for a whole listing. */
     if (viewing->list->with_prospects && viewing->list->n_targets == 1 &&
         job->counts[STATE_PENDING])
-        add_prospects(viewing, job, view);
+        (viewing->list->with_advice ? add_advice : add_prospects)(viewing, job, view);
 }
 
 /* The words after qsub may hold the values of variables. */

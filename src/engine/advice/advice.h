@@ -14,6 +14,7 @@ struct plea {
     /* Whether that queue would take the job with those terms in place of its own. */
     struct admission (*admit)(struct plea *plea, struct queue *queue, const struct request *request,
                               int64_t run_limit_ms, struct arena *arena);
+    uint32_t position; /* Of the element in question. */
 };
 
 /* For a job with a pending element. It looks at every job of the queue. */

@@ -101,6 +101,8 @@ struct advice engine_advise(struct engine *engine, struct plea *plea, struct are
     add_merits(&advice, engine, plea->job, arena);
     if (is_in_line(plea->job))
         find_position(&advice, engine, plea->job);
+    for (uint32_t earlier = 0; advice.position && earlier < plea->position; earlier++)
+        advice.position += job_has_pending_at(plea->job, earlier);
     if (!job_obstacle(engine, plea->job))
         advice_add_cures(&advice, engine, plea, arena);
     return advice;

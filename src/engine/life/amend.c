@@ -51,8 +51,24 @@ void job_rehouse(struct engine *engine, struct job *job, struct party *party,
     rehouse(engine, job, party, asked, NULL);
 }
 
-/* New terms are a person's last word on where it runs. Within its queue it keeps its turn among
- * the reservations, or asking for less would send it behind them all. */
+static bool asks_for_no_more(struct engine *engine, const struct job *job,
+                             const struct party *party, const struct job_terms *terms)
+{
+    struct shape *shape = shape_take(engine, party, terms->request);
+    const struct request *before = job_request(job);
+    bool modest = party == job->party && shape->tasks <= job->shape->tasks &&
+                  shape->request.exclusive <= before->exclusive &&
+                  shape->request.locality.exclusive <= before->locality.exclusive &&
+                  (terms->run_limit_ms ? terms->run_limit_ms : NEVER_MS) <= job->run_limit_ms &&
+                  terms->estimate_ms == job->estimate_ms;
+    for (size_t resource = 0; resource < engine->policy->resource_count; resource++)
+        modest &= request_least(&shape->request, resource) <= request_least(before, resource);
+    shape_drop(engine, shape);
+    return modest;
+}
+
+/* New terms are a person's last word on where it runs. A job that only asks for less keeps its turn
+ * among the reservations, or that would send it behind them all. */
 void engine_modify_job(struct engine *engine, struct job *job, const struct job_terms *terms)
 {
     if (job->standing && job->standing->course) {
@@ -60,11 +76,13 @@ void engine_modify_job(struct engine *engine, struct job *job, const struct job_
         job->standing->course = NULL;
         job_note_holds(engine, job);
     }
-    bool keeps_turn =
-        job->reservation && !job->reservation->dormant && terms->queue == job_queue(job);
+    struct party *party = party_take(engine, terms->queue, &terms->charge);
+    int32_t priority = job->priority;
+    bool keeps_turn = job->reservation && !job->reservation->dormant &&
+                      asks_for_no_more(engine, job, party, terms);
     struct reservation former = keeps_turn ? *job->reservation : (struct reservation){0};
-    rehouse(engine, job, party_take(engine, terms->queue, &terms->charge), terms->request, terms);
-    if (keeps_turn && job->bucket && job_may_reserve(engine, job))
+    rehouse(engine, job, party, terms->request, terms);
+    if (keeps_turn && job->priority >= priority && job->bucket && job_may_reserve(engine, job))
         reservation_keep_place(engine, job, &former);
 }
 

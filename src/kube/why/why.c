@@ -39,9 +39,7 @@ void account_add(struct arena *arena, json_t *account, const char *list, const c
 {
     if (!json_object_get(account, list))
         json_object_set_new(account, list, json_array());
-    json_array_append_new(json_object_get(account, list),
-                          json_pack("{so so}", "code", json_text(arena, code), "text",
-                                    json_text(arena, text_flatten(arena_string(arena, text)))));
+    json_array_append_new(json_object_get(account, list), sentence_json(arena, code, text));
 }
 
 /* What the pod's own object says. */

@@ -47,11 +47,8 @@ void advice_put_in_words(const struct cluster *cluster, const struct pod *pod,
     advice_set_place(arena, account, &reworded);
     json_object_set_new(account, "remedies", remedies_json(cluster, advice, arena));
     if (advice->position)
-        account_add(
-            arena, account, "prospects", "place",
-            arena_printf(arena,
-                         "it is number %lu of %lu in the line of queue %s, whose priority is %ld",
-                         advice->position, advice->line_length, queue->name, queue->priority));
+        account_add(arena, account, "prospects", "place",
+                    place_text(arena, &reworded, queue->name));
     account_add(arena, account, "prospects", "standing",
                 arena_printf(arena, "its group has priority %ld, and a dominant share of %.3f",
                              pod->group->tier, share));

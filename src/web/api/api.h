@@ -59,6 +59,7 @@ struct summary {
     job_id id; /* 0 while it is empty, as a zeroed one is. */
     json_t *job;
     int64_t counts[JOB_STATES];
+    int64_t unseen; /* Elements that the listing has not given. */
     int64_t slots;
     int64_t start_ms;
     int64_t end_ms;

@@ -20,6 +20,8 @@ static void put_page(struct visit *visit, const Pb__NewsPage *page)
         json_t *data = event_json(&visit->session.arena, item->event, item->submitted);
         json_object_update_new(data, json_pack("{sI sI}", "job", (json_int_t)item->job, "elements",
                                                (json_int_t)item->event->count));
+        if (item->index)
+            json_object_set_new(data, "index", json_integer(item->index));
         put_event(visit, "job", item->cursor, data);
     }
 }

@@ -29,6 +29,7 @@ static json_t *history_json(const struct row *row)
 {
     Pb__Event submission = PB__EVENT__INIT;
     submission.time_ms = row->job->submit_ms;
+    submission.state = row->spec->held ? STATE_HELD : STATE_PENDING;
     submission.actor = row->job->owner->user;
     json_t *history = json_pack("[o]", event_json(row->arena, &submission, true));
     struct row_events events = row_events(row);

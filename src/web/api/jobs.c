@@ -20,6 +20,9 @@ struct paging {
 
 static void close_job(struct paging *paging)
 {
+    /* The elements that a filter has left out may still be going. */
+    if (paging->last.unseen)
+        paging->last.end_ms = 0;
     if (paging->last.id)
         json_array_append_new(paging->jobs, summary_finish(&paging->last));
 }

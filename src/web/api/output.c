@@ -18,6 +18,7 @@ enum {
 
 struct source {
     struct arena *arena;
+    struct client *client;
     Pb__Attach attach;
     bool found;
     bool has_started;
@@ -43,7 +44,7 @@ static void take_row(const struct row *row, void *context)
     source->found = true;
     if (source->has_started || !row->element->start_ms)
         return;
-    source->has_started = true;
+    source->has_started = source->client->has_enough = true;
     source->attach.index = row->index;
     MESSAGE_PUSH(source->arena, &source->attach, delivered,
                  field_text(delivered_to(source->arena, row, false)));
@@ -64,7 +65,7 @@ static void keep_what_was_found(void *source)
 /* Returns the connection to the reader, or -1. */
 static int attach(struct visit *visit, Pb__Target *target)
 {
-    struct source source = {&visit->session.arena, PB__ATTACH__INIT};
+    struct source source = {&visit->session.arena, &visit->session.client, PB__ATTACH__INIT};
     Pb__List list = PB__LIST__INIT;
     list.targets = &target;
     list.n_targets = 1;

@@ -3,8 +3,6 @@
 #include "web/api/api.h"
 #include "wire/explain.h"
 
-#include <openssl/sha.h>
-
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
 static const struct field {
@@ -140,9 +138,6 @@ static void send_draft(struct visit *visit, struct draft *draft, struct bytes en
         MESSAGE_PUSH(arena, &submit, payloads, binary_of(draft->script));
         submission->script = (uint32_t)submit.n_payloads;
     }
-    if (visit->key)
-        visit->session.client.key = SHA256((const uint8_t *)visit->key, strlen(visit->key),
-                                           arena_alloc(arena, SHA256_DIGEST_LENGTH, 1));
     const Pb__Reply *reply =
         visit_call(visit, (Pb__Call){.kind_case = PB__CALL__KIND_SUBMIT, .submit = &submit});
     if (reply)

@@ -1,6 +1,7 @@
 /* summary.c - a job as one object, however many elements it has. */
 #include "lsf/runtime/words.h"
 #include "web/api/api.h"
+#include "wire/convert.h"
 
 enum {
     HOSTS_NAMED = 8
@@ -24,6 +25,8 @@ static void begin(struct summary *summary, const Pb__JobRecord *job, struct aren
     const Pb__JobSpec *spec = job->spec;
     *summary = (struct summary){job->id, .slots = lsf_task_range(spec->request).least,
                                 .exit_code = NO_EXIT_CODE, .hosts = json_object()};
+    struct indices indices = indices_of_job(arena, job);
+    summary->unseen = indices_count(&indices);
     summary->job = json_pack(
         "{sI so so so so so sI}", "id", (json_int_t)job->id, "name",
         json_text(arena, lsf_job_name(arena, spec, 0)), "user", json_text(arena, job->owner->user),
@@ -34,6 +37,7 @@ static void begin(struct summary *summary, const Pb__JobRecord *job, struct aren
 static void add_element(struct summary *summary, const Pb__Element *element, struct arena *arena)
 {
     struct host_slots hosts = lsf_host_slots(arena, element->holdings, element->n_holdings);
+    summary->unseen -= element->count;
     if (element->state < JOB_STATES)
         summary->counts[element->state] += element->count;
     EACH (holding, hosts.items, hosts.count)
@@ -93,6 +97,7 @@ json_t *summary_finish(struct summary *summary)
                   number_or_null(state_in(leading, STATES_FINISHED) ? summary->end_ms : 0),
                   "exit_code",
                   summary->exit_code == NO_EXIT_CODE ? NULL : json_integer(summary->exit_code)));
+    json_object_set_new(job, "partial", json_boolean(summary->unseen > 0));
     summary_clear(summary);
     return job;
 }

@@ -14,6 +14,7 @@ struct news_item {
     struct element_name other;
     uint32_t owner;
     uint32_t count;
+    uint32_t index;
     uint8_t kind;
     uint8_t state;
     bool submitted;
@@ -35,16 +36,18 @@ void news_add_event(struct core *core, const struct job_event *event)
 {
     const struct job *job = core->news ? engine_find_job(core->engine, event->job) : NULL;
     if (job)
-        add(core->news, (struct news_item){event->job, event->time_ms, event->other, job->owner,
-                                           event->count, event->kind, event->state});
+        add(core->news,
+            (struct news_item){event->job, event->time_ms, event->other, job->owner, event->count,
+                               indices_at(&job->indices, event->first), event->kind, event->state});
 }
 
-void news_add_submission(struct core *core, const struct job *job)
+void news_add_submission(struct core *core, const struct job *job, bool held)
 {
     if (core->news)
-        add(core->news, (struct news_item){job->id, job->submit_ms, .owner = job->owner,
-                                           .count = indices_count(&job->indices),
-                                           .state = STATE_PENDING, .submitted = true});
+        add(core->news,
+            (struct news_item){job->id, job->submit_ms, .owner = job->owner,
+                               .count = indices_count(&job->indices),
+                               .state = held ? STATE_HELD : STATE_PENDING, .submitted = true});
 }
 
 static Pb__NewsItem *item_to_wire(struct arena *arena, const struct news_item *item,
@@ -53,6 +56,7 @@ static Pb__NewsItem *item_to_wire(struct arena *arena, const struct news_item *i
     Pb__NewsItem *wire = MESSAGE_NEW(arena, news_item);
     wire->cursor = cursor;
     wire->job = item->job;
+    wire->index = item->index;
     wire->submitted = item->submitted;
     wire->event = MESSAGE_NEW(arena, event);
     wire->event->kind = item->kind;

@@ -149,6 +149,7 @@ void handle_grant_token(struct core *core, struct call *call)
     terms.host = field_text(call->host_name);
     terms.vouched = link_vouches_for_administrators(call->link);
     terms.label = grant->label;
+    terms.read_only = grant->read_only;
     terms.made_ms = core->engine->now_ms;
     terms.expires_ms = terms.made_ms + grant->life_ms;
     core_restore_token(core, &(struct entity){.record = message_pack(&call->arena, &terms.base)});

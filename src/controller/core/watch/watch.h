@@ -18,7 +18,7 @@ void tokens_free(struct core *core);
 /* news.c */
 
 void news_add_event(struct core *core, const struct job_event *event);
-void news_add_submission(struct core *core, const struct job *job);
+void news_add_submission(struct core *core, const struct job *job, bool held);
 void handle_read_news(struct core *core, struct call *call);
 
 /* timeline.c */

@@ -1,6 +1,7 @@
 /* history.c - how a job ended, came to run, or came to wait again. */
 #include "base/text.h"
 #include "base/units.h"
+#include "client/advice_json.h"
 #include "lsf/commands/why/why.h"
 #include "lsf/runtime/words.h"
 #include "wire/explain.h"
@@ -86,7 +87,7 @@ static const char *ending_sentence(const struct row *row)
 static json_t *add(const struct row *row, json_t *reasons, const char *code, const char *text,
                    const char *variant, const char *subject)
 {
-    json_t *sentence = why_sentence(row, code, text);
+    json_t *sentence = sentence_json(row->arena, code, text);
     json_object_update_new(sentence, json_pack("{ss* so*}", "variant", variant, "subject",
                                                subject ? json_text(row->arena, subject) : NULL));
     json_array_append_new(reasons, sentence);

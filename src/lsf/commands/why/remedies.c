@@ -22,13 +22,27 @@ static const char *gpu_option(struct arena *arena, const struct gpu_request *gpu
     return arena_printf(arena, "-gpu %s", quoted(arena, buffer_finish(&text, arena)));
 }
 
+static const char *requirement_option(struct arena *arena, const struct request *request)
+{
+    const char *requirement = lsf_restate_requirement(arena, request);
+    return *requirement ? arena_printf(arena, "-R %s", quoted(arena, requirement)) : "-Rn";
+}
+
+/* As "3*{...}" does. */
+static bool counts_its_tasks(const Pb__JobSpec *spec)
+{
+    MESSAGE_EACH (text, spec, request_texts)
+        if (strchr(*text, '{'))
+            return true;
+    return false;
+}
+
 /* -R replaces the whole requirement, so all changes to it give the same option. */
 static const char *option_for(struct arena *arena, const struct change *change,
                               const struct request *request)
 {
     if (change_is_of_gpu_count(change, request))
         return gpu_option(arena, &request->gpus);
-    const char *requirement = lsf_restate_requirement(arena, request);
     switch (change->kind) {
     case CHANGE_TASKS:
         return arena_printf(arena, "-n %ld", change->value);
@@ -41,7 +55,7 @@ static const char *option_for(struct arena *arena, const struct change *change,
     case CHANGE_SHARED_HOSTS:
         return "-xn";
     default:
-        return *requirement ? arena_printf(arena, "-R %s", quoted(arena, requirement)) : "-Rn";
+        return requirement_option(arena, request);
     }
 }
 
@@ -71,6 +85,10 @@ const char *why_command_for(const struct row *row, const struct cure *cure)
         if (!strings_contain(options, option))
             strings_add(arena, &options, option);
     }
+    const char *requirement = requirement_option(arena, cure->request);
+    if (cure->request->group_count == 1 && counts_its_tasks(row->spec) &&
+        !strings_contain(options, requirement))
+        strings_add(arena, &options, requirement);
     return text_flatten(arena_printf(arena, "bmod %s %s", strings_join(arena, options, " "),
                                      quoted(arena, row_id(row))));
 }

@@ -17,12 +17,6 @@ void why_ask(Pb__List *list)
     list->with_events = true;
 }
 
-json_t *why_sentence(const struct row *row, const char *code, const char *text)
-{
-    return json_pack("{ss so}", "code", code, "text",
-                     json_text(row->arena, text_flatten(arena_string(row->arena, text))));
-}
-
 /* With these, a program can say it in its own words. */
 static void add_particulars(struct arena *arena, json_t *account, const Pb__Reason *reason)
 {
@@ -61,7 +55,7 @@ static json_t *reason_account(const struct row *row, const Pb__Reason *reason)
         text = arena_printf(arena, "%s: %s", text, row->spec->dependency->text);
     if (row->state == STATE_SUSPENDED && reason->code == REASON_SHORTAGE)
         text = arena_printf(arena, "to resume: %s", text);
-    json_t *account = why_sentence(row, explain_keyword(reason), text);
+    json_t *account = sentence_json(row->arena, explain_keyword(reason), text);
     if (reason->hosts || *reason->host)
         json_object_update_new(account, json_pack("{so si}", "host", json_text(arena, reason->host),
                                                   "hosts", (int)reason->hosts));
@@ -83,24 +77,17 @@ static json_t *reason_account(const struct row *row, const Pb__Reason *reason)
     return account;
 }
 
-static json_t *place_sentence(const struct row *row, const Pb__Advice *advice)
-{
-    return why_sentence(
-        row, "place",
-        arena_printf(row->arena,
-                     "it is number %lu of %lu in the line of queue %s, whose priority is %.0f",
-                     advice->position, advice->line_length, row->job->queue,
-                     advice->n_merits ? advice->merits[0]->value : 0));
-}
-
 static json_t *prospects_of(const struct row *row)
 {
-    const Pb__Advice *advice = row->view->advice;
+    struct advice advice =
+        row->view->advice ? advice_from_wire(row->arena, row->view->advice) : (struct advice){0};
     json_t *prospects = json_array();
-    bool in_line = advice && advice->position;
+    bool in_line = advice.position;
     bool has_forecast = false;
     if (in_line)
-        json_array_append_new(prospects, place_sentence(row, advice));
+        json_array_append_new(
+            prospects,
+            sentence_json(row->arena, "place", place_text(row->arena, &advice, row->job->queue)));
     MESSAGE_EACH (prospect, row->view, prospects) {
         json_array_append_new(prospects, reason_account(row, *prospect));
         has_forecast |=
@@ -109,8 +96,8 @@ static json_t *prospects_of(const struct row *row)
     if (in_line && !has_forecast)
         json_array_append_new(
             prospects,
-            why_sentence(row, "no-forecast",
-                         "no start can be foreseen: nothing that is in its way has a known end"));
+            sentence_json(row->arena, "no-forecast",
+                          "no start can be foreseen: nothing that is in its way has a known end"));
     return prospects;
 }
 

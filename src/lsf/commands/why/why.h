@@ -21,8 +21,6 @@ json_t *why_answer(const struct why *why);
 
 /* The rest is for this folder. */
 
-json_t *why_sentence(const struct row *row, const char *code, const char *text);
-
 /* history.c: how it ended, or came to wait again. */
 void why_add_history(const struct row *row, json_t *reasons);
 
