@@ -27,6 +27,7 @@ int run_overview(struct arena *arena, struct strings words);
 int run_report(struct arena *arena, struct strings words);
 int run_submit(struct arena *arena, struct strings words);
 int run_simulate(struct arena *arena, struct strings words);
+int run_whatif(struct arena *arena, struct strings words);
 int run_kube(struct arena *arena, struct strings words);
 int run_backup(struct arena *arena, struct strings words);
 int run_restore(struct arena *arena, struct strings words);

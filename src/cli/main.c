@@ -60,6 +60,12 @@ static const struct subcommand {
      "TRACE... [--policy fcfs|easy|adaptive] [--config DIR]\n"
      "                  [--hosts N] [--slots N] [--mem SIZE] [--all-users] [--json]",
      "replay an SWF, lsb.acct or Torque log, and report the waits", run_simulate},
+    {"whatif",
+     "[LOG...] [--config DIR] [--add-hosts N[:like=HOST,slots=N,mem=SIZE,gpus=N]]...\n"
+     "                [--move QUEUE=QUEUE]... [--policy fcfs|easy|adaptive] [--current DIR]\n"
+     "                [--since TIME] [--until TIME] [--hosts N] [--slots N] [--mem SIZE]\n"
+     "                [--all-users] [--json] [--html FILE]",
+     "replay the cluster's history, or a log, as things are and as they might be", run_whatif},
     {"kube",
      "[--kubeconfig FILE] [--scheduler-names NAME,...] [--dry-run] [--no-events]\n"
      "              [--listen ADDR:PORT] [--lease NAMESPACE/NAME] [--lease-duration SECONDS]\n"

@@ -22,7 +22,44 @@ static int become(struct arena *arena, const char *program, const char *first, s
 
 int run_simulate(struct arena *arena, struct strings words)
 {
-    return words.count ? become(arena, "sluice-sim", NULL, words) : EXIT_USAGE;
+    return words.count ? become(arena, "sluice-sim", "simulate", words) : EXIT_USAGE;
+}
+
+/* Moves a time as people type it from `words` to `passed`, in milliseconds. */
+static bool pass_time(struct arena *arena, struct strings *words, const char *option,
+                      const char *passed_as, struct strings *passed)
+{
+    const char *text = take_value(words, option);
+    int64_t time_ms;
+    if (!text && !strings_contain(*words, option))
+        return true;
+    if (!text || !parse_time(text, -1, &time_ms)) {
+        trouble("%s takes a time such as 30d, 9:00 or 2027-01-31T18:00, not \"%s\"", option,
+                text_or(text, ""));
+        return false;
+    }
+    strings_add(arena, passed, arena_printf(arena, "%s=%ld", passed_as, MAX(time_ms, 1)));
+    return true;
+}
+
+/* Anyone may ask, so unlike run_import() this neither makes a home nor takes charge of one. */
+int run_whatif(struct arena *arena, struct strings words)
+{
+    const char *home = home_locate(arena);
+    struct strings all = {0};
+    struct up_settings settings;
+    struct error err;
+    if (!words.count || !pass_time(arena, &words, "--since", "--from-ms", &all) ||
+        !pass_time(arena, &words, "--until", "--to-ms", &all))
+        return EXIT_USAGE;
+    if (!settings_load(arena, home, &settings, &err))
+        return trouble("%s", err.text);
+    const char *config = daemons_config_path(arena, home, &settings);
+    if (settings.joined <= 0 && (settings.config || file_is_directory(config)))
+        strings_add(arena, &all, arena_printf(arena, "--remembered=%s", config));
+    EACH (word, words.items, words.count)
+        strings_add(arena, &all, *word);
+    return become(arena, "sluice-sim", "whatif", all);
 }
 
 int run_submit(struct arena *arena, struct strings words)

@@ -17,7 +17,7 @@ static bool read_count(const char *name, int64_t max, int64_t *value, struct err
            FAIL(err, "%s takes a whole number from 1 to %ld, not \"%s\"", name, max, optarg);
 }
 
-static bool apply(int option, const char *word, struct options *options, struct error *err)
+bool options_apply(int option, const char *word, struct options *options, struct error *err)
 {
     struct machine_wishes *machine = &options->machine;
     switch (option) {
@@ -48,11 +48,11 @@ static bool apply(int option, const char *word, struct options *options, struct 
     }
 }
 
-bool options_parse(int argc, char **argv, struct options *options, struct error *err)
+bool options_of_simulate(int argc, char **argv, struct options *options, struct error *err)
 {
     *options = (struct options){0};
     for (int option; (option = getopt_long_only(argc, argv, ":", known, NULL)) != -1;)
-        if (!apply(option, argv[optind - 1], options, err))
+        if (!options_apply(option, argv[optind - 1], options, err))
             return false;
     options->traces = (struct strings){argv + optind, (size_t)MAX(argc - optind, 0)};
     if (!options->preset && !options->config)

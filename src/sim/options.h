@@ -1,4 +1,4 @@
-/* options.h - the command line of sluice-sim. */
+/* options.h - the command line of `sluice simulate`, most of which `sluice whatif` shares. */
 #pragma once
 
 #include "sim/machine.h"
@@ -6,12 +6,15 @@
 
 struct options {
     struct strings traces;
-    const struct preset *preset; /* NULL only with `config`. */
+    const struct preset *preset; /* For simulate, NULL only with `config`. */
     const char *config;          /* Or NULL. */
     struct machine_wishes machine;
     bool json;
     bool all_users;
 };
 
+/* Takes one result of getopt, by the letters in options.c. `word` is the one that it read last. */
+bool options_apply(int option, const char *word, struct options *options, struct error *err);
+
 /* The result points into `argv`, which is reordered. */
-bool options_parse(int argc, char **argv, struct options *options, struct error *err);
+bool options_of_simulate(int argc, char **argv, struct options *options, struct error *err);

@@ -10,6 +10,7 @@
 enum {
     REDRAW_MS = 100,
     FEWEST_JOBS_FOR_LINES = 1000, /* A smaller replay is over before anyone reads them. */
+    JOBS_READ_FOR_A_LINE = 250000,
 };
 
 struct progress progress_create(void)
@@ -40,11 +41,18 @@ void progress_reading(struct progress *progress, size_t jobs)
 {
     if (begin_redraw(progress))
         fprintf(stderr, "Read %zu jobs", jobs);
+    if (progress && progress->tells_of_reading && !progress->on_terminal &&
+        jobs >= progress->told_jobs + JOBS_READ_FOR_A_LINE) {
+        progress->told_jobs = jobs;
+        fprintf(stderr, "Read %zu jobs\n", jobs);
+    }
 }
 
 void progress_replaying(struct progress *progress, size_t jobs_done, size_t jobs)
 {
-    if (jobs && (begin_redraw(progress) || reaches_quarter(progress, jobs_done, jobs)))
+    if (progress && progress->relay)
+        atomic_store_explicit(progress->relay, jobs_done, memory_order_relaxed);
+    else if (jobs && (begin_redraw(progress) || reaches_quarter(progress, jobs_done, jobs)))
         fprintf(stderr, "Replayed %zu of %zu jobs (%zu%%)%s", jobs_done, jobs,
                 100 * jobs_done / jobs, progress->on_terminal ? "" : "\n");
 }

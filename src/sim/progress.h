@@ -4,11 +4,16 @@
 
 #include "base/memory.h"
 
+#include <stdatomic.h>
+
 struct progress {
     bool on_terminal;
     bool drawn;
     int64_t next_draw_ms;
-    size_t quarters; /* Reported so far. */
+    size_t quarters;       /* Reported so far. */
+    bool tells_of_reading; /* Even off a terminal. */
+    size_t told_jobs;
+    atomic_size_t *relay; /* If set, the jobs replayed go there, for another thread to show. */
 };
 
 struct progress progress_create(void);

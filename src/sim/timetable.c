@@ -1,7 +1,7 @@
 #include "sim/timetable.h"
 
 #include "base/units.h"
-#include "torque/server/site.h"
+#include "sim/additions.h"
 
 static const struct preset presets[] = {
     {"fcfs", .strict = true},
@@ -36,31 +36,37 @@ static struct policy *one_queue_policy(void)
     return policy;
 }
 
-static const struct policy *version_at(struct timetable *timetable, const struct lsf_config *config,
-                                       const struct preset *preset, int minute)
+static const struct policy *version_at(struct timetable *timetable,
+                                       const struct configuration *files, struct overlay overlay,
+                                       int minute)
 {
     VEC_EACH (version, timetable->versions)
-        if (!lsf_config_differs(config, version->week_minute, minute))
+        if (!lsf_config_differs(files->lsf, version->week_minute, minute))
             return version->policy;
-    struct policy *policy = config ? lsf_config_policy(config, minute) : one_queue_policy();
-    policy->torque = timetable->torque;
-    if (policy->torque)
-        site_lay(policy, &(struct pbs_site){0});
-    EACH (queue, policy->queues, preset ? policy->queue_count : 0)
-        apply_preset(preset, queue);
+    struct policy *stated = files->lsf ? lsf_config_policy(files->lsf, minute) : one_queue_policy();
+    struct policy *policy = policy_derive(stated);
+    VEC_PUSH(timetable->owned, stated);
+    VEC_PUSH(timetable->owned, policy);
+    policy->torque = files->torque;
+    if (policy->torque || overlay.site)
+        site_lay(policy, overlay.site ? overlay.site : &(struct pbs_site){0});
+    EACH (queue, policy->queues, overlay.preset ? policy->queue_count : 0)
+        apply_preset(overlay.preset, queue);
+    if (overlay.machine)
+        EACH (addition, overlay.machine->additions, overlay.machine->addition_count)
+            addition_lay(policy, addition);
     VEC_PUSH(timetable->versions, (struct timetable_entry){minute, policy});
     return policy;
 }
 
-struct timetable timetable_create(const struct lsf_config *config, struct torque_config *torque,
-                                  const struct preset *preset)
+struct timetable timetable_create(const struct configuration *files, struct overlay overlay)
 {
-    struct timetable timetable = {.torque = torque};
-    int minutes = config && config->conditions.count ? WEEK_MINUTES : 1;
+    struct timetable timetable = {0};
+    int minutes = files->lsf && files->lsf->conditions.count ? WEEK_MINUTES : 1;
     for (int minute = 0; minute < minutes; minute++) {
-        if (minute && !lsf_config_differs(config, minute - 1, minute))
+        if (minute && !lsf_config_differs(files->lsf, minute - 1, minute))
             continue;
-        const struct policy *policy = version_at(&timetable, config, preset, minute);
+        const struct policy *policy = version_at(&timetable, files, overlay, minute);
         VEC_PUSH(timetable.entries, (struct timetable_entry){minute, policy});
     }
     return timetable;
@@ -68,11 +74,11 @@ struct timetable timetable_create(const struct lsf_config *config, struct torque
 
 void timetable_free(struct timetable *timetable)
 {
-    VEC_EACH (version, timetable->versions)
-        policy_destroy((struct policy *)version->policy);
+    VEC_EACH (policy, timetable->owned)
+        policy_destroy(*policy);
+    VEC_FREE(timetable->owned);
     VEC_FREE(timetable->versions);
     VEC_FREE(timetable->entries);
-    torque_config_destroy(timetable->torque);
 }
 
 struct policy_in_force timetable_at(const struct timetable *timetable, int64_t time_ms,

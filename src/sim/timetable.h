@@ -3,7 +3,8 @@
 
 #include "base/vec.h"
 #include "lsf/config/config.h"
-#include "torque/config/config.h"
+#include "sim/machine.h"
+#include "torque/server/site.h"
 
 /* Some fields of a queue's policy. The engine does not know of presets. */
 struct preset {
@@ -23,14 +24,25 @@ struct timetable_entry {
 
 struct timetable {
     VEC(struct timetable_entry) entries;  /* In order, the first from minute 0. */
-    VEC(struct timetable_entry) versions; /* Each policy once. These own them. */
-    struct torque_config *torque;         /* Or NULL. */
+    VEC(struct timetable_entry) versions; /* Each policy once. */
+    VEC(struct policy *) owned;
 };
 
-/* Without `config`, which must load, there is one open queue. `preset` may be NULL too, and
- * so may `torque`, which it takes over. */
-struct timetable timetable_create(const struct lsf_config *config, struct torque_config *torque,
-                                  const struct preset *preset);
+/* Files that load. Either may be NULL, and without LSF's there is one open queue. */
+struct configuration {
+    struct lsf_config *lsf;
+    struct torque_config *torque;
+};
+
+/* What is laid over the files. Each may be NULL. */
+struct overlay {
+    const struct preset *preset;
+    const struct pbs_site *site;
+    const struct machine *machine; /* For its additions. */
+};
+
+/* The configuration and all that the overlay points to must outlive the result. */
+struct timetable timetable_create(const struct configuration *files, struct overlay overlay);
 void timetable_free(struct timetable *timetable);
 
 struct policy_in_force {

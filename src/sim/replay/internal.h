@@ -1,4 +1,5 @@
-/* internal.h - what the parts of a replay share. A job's id is its place in the trace, from 1. */
+/* internal.h - what the parts of a replay share. A job's id is its place in the trace, from 1.
+ * An array has that of its first element, and the others follow it there. */
 #pragma once
 
 #include "base/units.h"
@@ -22,7 +23,8 @@ struct replay {
     struct process *processes; /* As in the trace. */
     struct heap ends;
     size_t arrived;
-    size_t settled; /* Finished or left out. */
+    size_t settled;        /* Finished or left out. */
+    int64_t last_ready_ms; /* Of the jobs that have arrived. */
     int64_t slots;
     double offered_slot_ms;
 };
@@ -30,10 +32,20 @@ struct replay {
 /* arrivals.c */
 void replay_submit_due_jobs(struct replay *replay);
 
-/* Each takes a waiting job out of the engine, and counts it among the omissions. */
-void replay_withdraw(struct replay *replay, struct job *job, const char *reason,
-                     const char *detail);
+/* As far as a log tells. */
+struct request replay_plain_request(struct arena *arena, const struct trace_job *job);
+
+/* These take one waiting element, or all that is left of a job, out of the engine, and count that
+ * among the omissions. */
+void replay_withdraw_element(struct replay *replay, struct job *job, uint32_t position,
+                             struct failure failure);
 void replay_withdraw_as_stuck(struct replay *replay, struct job *job);
+
+/* reception.c */
+
+/* Hears the job by the scenario's reception, and completes `terms` with what it asked for. */
+struct admission replay_receive(struct replay *replay, const struct trace_job *job,
+                                struct job_terms *terms, struct arena *arena);
 
 /* processes.c */
 void replay_end_due_processes(struct replay *replay);
@@ -42,9 +54,8 @@ void replay_report_cpu_use(struct replay *replay);
 /* Carries out the engine's changes, and clears them. Returns whether that may have made room. */
 bool replay_obey_changes(struct replay *replay);
 
-static inline void replay_leave_out(struct replay *replay, size_t index, const char *reason,
-                                    const char *detail)
+static inline void replay_leave_out(struct replay *replay, size_t index, struct failure failure)
 {
-    results_omit(&replay->results, &replay->scenario.trace->jobs.items[index], reason, detail);
+    results_omit(&replay->results, replay->scenario.trace, index, failure);
     replay->settled++;
 }

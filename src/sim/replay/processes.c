@@ -45,7 +45,11 @@ static void halt(struct replay *replay, struct process *process)
     report_use(replay, process);
     heap_remove(&replay->ends, &process->end);
     process->done_ms += stretch_ms;
-    replay->results.jobs[index_of(replay, process)].busy_ms += stretch_ms;
+    struct job_result *result = &replay->results.jobs[index_of(replay, process)];
+    result->busy_ms += stretch_ms;
+    result->preemptions = process->run->preemptions;
+    results_add_spell(&replay->results, (struct period){process->since_ms, replay->engine->now_ms},
+                      process->run->slots);
 }
 
 static void end(struct replay *replay, struct process *process, enum ending ending)
@@ -69,8 +73,8 @@ void replay_end_due_processes(struct replay *replay)
         struct job_result *result = &replay->results.jobs[index];
         end(replay, process, process->hits_limit ? ENDING_RUN_LIMIT : ENDING_NATURAL);
         result->finished = true;
-        result->wait_ms =
-            now_ms - replay->scenario.trace->jobs.items[index].submit_ms - result->run_ms;
+        result->wait_ms = now_ms - trace_job_ready_ms(&replay->scenario.trace->jobs.items[index]) -
+                          result->run_ms;
         replay->results.incidents[INCIDENT_RUN_LIMIT] += process->hits_limit;
         replay->settled++;
     }
@@ -80,23 +84,24 @@ void replay_end_due_processes(struct replay *replay)
 static void evict(struct replay *replay, struct process *process)
 {
     struct job *job = process->run->job;
+    uint32_t position = process->run->position;
     enum ending ending = process->run->ending;
     end(replay, process, ending);
-    if (job->end_ms) {
-        replay_leave_out(replay, index_of(replay, process),
-                         ending == ENDING_WINDOW ? "killed as a run window closed"
-                                                 : "killed by preemption",
-                         NULL);
+    if (state_in(job->marks[position].state, STATES_FINISHED)) {
+        const char *reason =
+            ending == ENDING_WINDOW ? "killed as a run window closed" : "killed by preemption";
+        replay_leave_out(replay, index_of(replay, process), (struct failure){LOSS_KILLED, reason});
         return;
     }
     replay->results.incidents[INCIDENT_REQUEUE]++;
     if (++process->requeues == MOST_REQUEUES)
-        replay_withdraw(replay, job, "requeued 1000 times", NULL);
+        replay_withdraw_element(replay, job, position,
+                                (struct failure){LOSS_KILLED, "requeued 1000 times"});
 }
 
 static bool obey(struct replay *replay, struct run *run)
 {
-    struct process *process = &replay->processes[run->job->id - 1];
+    struct process *process = &replay->processes[run->job->id - 1 + run->position];
     enum wish wish = engine_wish(run);
     bool was_running = process->end.place;
     process->run = run;

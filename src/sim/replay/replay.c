@@ -12,7 +12,7 @@
 struct clock {
     int64_t policy_until_ms;
     int64_t next_cpu_report_ms;
-    int64_t last_busy_ms; /* When a job last arrived or ran. */
+    int64_t last_busy_ms; /* When a job last became ready or ran. */
 };
 
 static void connect_hosts(struct engine *engine, const struct machine *machine)
@@ -20,11 +20,11 @@ static void connect_hosts(struct engine *engine, const struct machine *machine)
     EACH (each, machine->hosts, machine->host_count) {
         double slots = (double)each->slots;
         double ample = slots * AMPLE_BYTES;
+        int64_t memory_bytes = each->memory_bytes ? each->memory_bytes : machine->memory_bytes;
         const struct attribute attributes[] = {
             {RESOURCE_NAME(RESOURCE_SLOTS), slots},
             {RESOURCE_NAME(RESOURCE_CPUS), slots},
-            {RESOURCE_NAME(RESOURCE_MEMORY),
-             machine->memory_bytes ? (double)machine->memory_bytes : ample},
+            {RESOURCE_NAME(RESOURCE_MEMORY), memory_bytes ? (double)memory_bytes : ample},
             {RESOURCE_NAME(RESOURCE_SWAP), ample},
             {RESOURCE_NAME(RESOURCE_SCRATCH), ample},
             {RESOURCE_NAME(RESOURCE_CPU_FACTOR), 1},
@@ -32,7 +32,10 @@ static void connect_hosts(struct engine *engine, const struct machine *machine)
             {RESOURCE_NAME(RESOURCE_HOST_MODEL), .text = "X86_64"},
         };
         struct host *host = engine_host(engine, each->name);
-        engine_describe_host(engine, host, attributes, ARRAY_LEN(attributes));
+        if (each->attributes)
+            engine_describe_host(engine, host, each->attributes, each->attribute_count);
+        else
+            engine_describe_host(engine, host, attributes, ARRAY_LEN(attributes));
         engine_connect_host(engine, host, "simulated");
     }
 }
@@ -75,7 +78,7 @@ static void play_instant(struct replay *replay, struct clock *clock)
     replay_end_due_processes(replay);
     replay_submit_due_jobs(replay);
     if (was_running || replay->arrived > arrived_before)
-        clock->last_busy_ms = engine->now_ms;
+        clock->last_busy_ms = MAX(engine->now_ms, replay->last_ready_ms);
     if (engine->policy->share_tree_count && engine->now_ms >= clock->next_cpu_report_ms) {
         clock->next_cpu_report_ms = engine->now_ms + CPU_REPORT_MS;
         replay_report_cpu_use(replay);

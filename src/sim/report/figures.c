@@ -5,14 +5,7 @@
 /* Shorter jobs count as this long, or a few of them would swamp the mean. */
 #define SLOWDOWN_BOUND_MS (10 * SECOND_MS)
 
-struct tally {
-    VEC(uint64_t) waits_ms;
-    double wait_ms;
-    double slowdown;
-    double busy_slot_ms;
-};
-
-static void add(struct tally *tally, const struct trace_job *job, const struct job_result *result)
+void tally_add(struct tally *tally, const struct trace_job *job, const struct job_result *result)
 {
     tally->busy_slot_ms += (double)result->busy_ms * (double)job->slots;
     if (!result->finished)
@@ -31,8 +24,7 @@ static double percentile_s(const struct tally *tally, size_t percent)
     return (double)tally->waits_ms.items[rank - 1] / SECOND_MS;
 }
 
-/* Releases the tally. */
-static struct figures conclude(struct tally *tally, const char *name, const struct results *results)
+struct figures tally_conclude(struct tally *tally, const char *name, const struct results *results)
 {
     struct figures figures = {name, tally->waits_ms.count};
     if (tally->busy_slot_ms > 0)
@@ -63,7 +55,7 @@ static struct breakdown break_down(struct arena *arena, const struct labels *lab
 {
     struct breakdown breakdown = {0};
     VEC_EACH (label, labels->all) {
-        struct figures row = conclude(&tallies[(*label)->index], (*label)->text, results);
+        struct figures row = tally_conclude(&tallies[(*label)->index], (*label)->text, results);
         if (row.jobs || row.utilization > 0)
             ARENA_PUSH(arena, breakdown.rows, breakdown.count, row);
     }
@@ -79,11 +71,11 @@ void report_compute(struct arena *arena, struct report *report)
     struct tally *users = arena_alloc(arena, trace->users.all.count, sizeof *users);
     VEC_EACH (job, trace->jobs) {
         const struct job_result *result = &report->results->jobs[job - trace->jobs.items];
-        add(&overall, job, result);
-        add(&queues[job->queue->index], job, result);
-        add(&users[job->user->index], job, result);
+        tally_add(&overall, job, result);
+        tally_add(&queues[job->queue->index], job, result);
+        tally_add(&users[job->user->index], job, result);
     }
-    report->overall = conclude(&overall, "all", report->results);
+    report->overall = tally_conclude(&overall, "all", report->results);
     report->queues = break_down(arena, &trace->queues, queues, report->results);
     report->users = break_down(arena, &trace->users, users, report->results);
 }

@@ -8,7 +8,7 @@ enum {
     USERS_SHOWN = 20
 };
 
-static const char *const incident_names[INCIDENTS] = {
+const char *const incident_names[INCIDENTS] = {
     [INCIDENT_OTHER_QUEUE] = "Jobs sent to the default queue, as the configuration lacks theirs",
     [INCIDENT_PLAINER_REQUEST] = "Jobs replayed without a part of their resource requirement",
     [INCIDENT_RUN_LIMIT] = "Jobs ended at their run limit",

@@ -92,6 +92,9 @@ bool reading_add_finished(struct reading *reading, struct trace_job job, struct 
     int64_t held_s = times.end_s - times.start_s;
     int64_t run_s = times.running_s > 0 ? MIN(times.running_s, held_s) : held_s;
     job.run_ms = MAX(run_s, 1) * SECOND_MS;
+    job.start_ms = times.start_s * SECOND_MS;
+    job.end_ms = times.end_s * SECOND_MS;
+    job.has_defaults = true;
     if (!reading_add_job(reading, job, names, err))
         return false;
     add_stays(reading, times);

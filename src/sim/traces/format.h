@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "sim/traces/trace.h"
+#include "wire/codec.h"
 
 /* No time or duration in a sound log is larger, and sums of such cannot overflow. */
 #define LOG_MAX_SECONDS (INT64_C(1) << 32)
@@ -36,6 +37,9 @@ struct format {
 extern const struct format swf_format;
 extern const struct format lsf_format;
 extern const struct format torque_format;
+
+/* Takes the layout and the memory from the job's -R, and notes whether it asked for more. */
+void lsf_read_requirement(struct arena *arena, const Pb__JobSpec *spec, struct trace_job *job);
 
 /* Each may be NULL or empty, but for the job's. */
 struct job_names {

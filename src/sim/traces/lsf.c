@@ -24,6 +24,12 @@ static bool read_requirement(struct arena *arena, const char *text, struct trace
            group->amount_count == (memory != NULL);
 }
 
+void lsf_read_requirement(struct arena *arena, const Pb__JobSpec *spec, struct trace_job *job)
+{
+    const char *text = spec->n_request_texts ? spec->request_texts[0] : "";
+    job->is_plainer = !read_requirement(arena, text, job);
+}
+
 static bool add_finish(struct reading *reading, const struct finish *finish, struct error *err)
 {
     const Pb__JobRecord *record = finish->job;
@@ -40,8 +46,7 @@ static bool add_finish(struct reading *reading, const struct finish *finish, str
     struct job_times times = {record->submit_ms / SECOND_MS, spec->begin_ms / SECOND_MS,
                               element->start_ms / SECOND_MS, element->end_ms / SECOND_MS,
                               finish->run_ms / SECOND_MS};
-    const char *requirement = spec->n_request_texts ? spec->request_texts[0] : "";
-    job.is_plainer = !read_requirement(&reading->scratch, requirement, &job);
+    lsf_read_requirement(&reading->scratch, spec, &job);
     return reading_add_finished(reading, job, names, times, err);
 }
 

@@ -43,6 +43,12 @@ static void set_processors(struct reading *reading, int64_t slots)
     reading->trace->declared_slots = MAX(reading->trace->declared_slots, slots);
 }
 
+static void set_nodes(struct reading *reading, int64_t nodes)
+{
+    reading->trace->declared_nodes = MAX(reading->trace->declared_nodes, nodes);
+    set_processors(reading, nodes);
+}
+
 static void set_origin(struct reading *reading, int64_t seconds)
 {
     reading->origin_ms = seconds > 0 ? seconds * SECOND_MS : UNDATED_ORIGIN_MS;
@@ -62,7 +68,7 @@ static const struct header {
     void (*set)(struct reading *reading, int64_t value);
 } headers[] = {
     {"MaxProcs", -1, REQUEST_MAX_TASKS, set_processors},
-    {"MaxNodes", -1, REQUEST_MAX_TASKS, set_processors},
+    {"MaxNodes", -1, REQUEST_MAX_TASKS, set_nodes},
     {"UnixStartTime", -1, LOG_MAX_SECONDS, set_origin},
     {"TimeZone", -DAY_MS / SECOND_MS, DAY_MS / SECOND_MS, set_zone},
 };
@@ -137,8 +143,12 @@ static struct trace_job job_of(const struct reading *reading, const int64_t *val
     int64_t slots = values[SWF_ASKED_SLOTS] > 0 ? values[SWF_ASKED_SLOTS] : values[SWF_GIVEN_SLOTS];
     int64_t cpu_s = MIN(values[SWF_CPU_S], values[SWF_RUN_S]);
     double cpu_ms = (double)cpu_s * (double)slots * SECOND_MS;
+    int64_t submit_ms = reading->origin_ms + values[SWF_SUBMIT_S] * SECOND_MS;
+    int64_t start_ms = values[SWF_WAIT_S] < 0 ? 0 : submit_ms + values[SWF_WAIT_S] * SECOND_MS;
     return (struct trace_job){
-        .submit_ms = reading->origin_ms + values[SWF_SUBMIT_S] * SECOND_MS,
+        .submit_ms = submit_ms,
+        .start_ms = start_ms,
+        .end_ms = start_ms ? start_ms + values[SWF_RUN_S] * SECOND_MS : 0,
         .run_ms = values[SWF_RUN_S] * SECOND_MS,
         .limit_ms = values[SWF_ASKED_S] * SECOND_MS,
         .cpu_ms = cpu_s < 0 ? -1 : (int64_t)MIN(cpu_ms, (double)AMOUNT_MAX),

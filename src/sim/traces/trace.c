@@ -143,6 +143,20 @@ static int compare_arrivals(const void *a, const void *b)
     return COMPARE(first->position, second->position);
 }
 
+void trace_put_in_order(struct trace *trace)
+{
+    VEC_SORT(trace->jobs, compare_arrivals);
+}
+
+void trace_narrow(struct trace *trace, struct period period)
+{
+    size_t kept = 0;
+    VEC_EACH (job, trace->jobs)
+        if (period_holds(period, job->submit_ms))
+            trace->jobs.items[kept++] = *job;
+    trace->jobs.count = kept;
+}
+
 bool trace_read(struct trace *trace, struct strings paths, struct progress *progress,
                 struct error *err)
 {
@@ -153,7 +167,7 @@ bool trace_read(struct trace *trace, struct strings paths, struct progress *prog
     EACH (file, files.items, files.count)
         if (!read_file(trace, *file, progress, err))
             return false;
-    VEC_SORT(trace->jobs, compare_arrivals);
+    trace_put_in_order(trace);
     trace->origin_ms = trace->jobs.count ? MIN(trace->origin_ms, trace->jobs.items->submit_ms) : 0;
     return true;
 }
@@ -166,5 +180,6 @@ void trace_free(struct trace *trace)
     labels_free(&trace->queues);
     labels_free(&trace->charges);
     labels_free(&trace->hosts);
+    intern_clear(&trace->records);
     arena_free(&trace->arena);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "model/request.h"
 #include "sim/progress.h"
@@ -21,6 +22,9 @@ struct trace_job {
     const char *group; /* These two may be NULL. */
     const char *project;
     int64_t submit_ms;
+    int64_t held_ms;  /* From then until nothing but the scheduler held it back. */
+    int64_t start_ms; /* When it really ran. Both are 0 if the log does not say. */
+    int64_t end_ms;
     int64_t run_ms;   /* Above 0. It may be above the limit. */
     int64_t limit_ms; /* 0: none. */
     int64_t cpu_ms;   /* Of all its tasks. Negative if unknown. */
@@ -30,9 +34,19 @@ struct trace_job {
     int64_t tile;
     int64_t memory_bytes; /* 0: none asked for. */
     enum amount_scope memory_scope;
-    bool is_plainer; /* It really asked for more than these. */
-    size_t position; /* In the files. */
+    bool is_plainer;   /* It really asked for more than these. */
+    bool has_defaults; /* Its limit may be its queue's, and not one that it asked for. */
+    size_t position;   /* In the files. */
+
+    /* Only from a cluster's own history. */
+    const struct interned *record; /* A packed JobRecord, with all that it asked for. */
+    uint64_t array;                /* The id of the array that it is an element of, or 0. */
 };
+
+static inline int64_t trace_job_ready_ms(const struct trace_job *job)
+{
+    return job->submit_ms + job->held_ms;
+}
 
 /* Slots of one host that a job held when it really ran. */
 struct stay {
@@ -49,6 +63,7 @@ enum drop {
     DROP_NO_RUN_TIME,
     DROP_NO_REQUESTED_TIME,
     DROP_NEVER_RAN,
+    DROP_STILL_WAITING,
     DROPS,
 };
 
@@ -60,10 +75,12 @@ struct trace {
     struct labels users;
     struct labels queues;
     struct labels charges; /* Groups and projects. */
+    struct intern_table records;
 
     struct labels hosts;
     VEC(struct stay) stays;
     int64_t declared_slots; /* Of the whole machine, by a header; or 0. */
+    int64_t declared_nodes; /* Likewise. */
     int64_t origin_ms;      /* Where the log's own clock starts, or else its first submission. */
     bool has_utc_offset;
     int64_t utc_offset_ms;
@@ -77,4 +94,22 @@ struct trace {
  * it fail. The caller frees the trace either way. `progress` may be NULL. */
 bool trace_read(struct trace *trace, struct strings paths, struct progress *progress,
                 struct error *err);
+
+/* For a trace whose jobs were added in any order. */
+void trace_put_in_order(struct trace *trace);
+
+/* A span of time, without its end. */
+struct period {
+    int64_t from_ms;
+    int64_t to_ms;
+};
+
+static inline bool period_holds(struct period period, int64_t time_ms)
+{
+    return time_ms >= period.from_ms && time_ms < period.to_ms;
+}
+
+/* Forgets the jobs that were submitted at other times. Their stays still tell of the hosts. */
+void trace_narrow(struct trace *trace, struct period period);
+
 void trace_free(struct trace *trace);
