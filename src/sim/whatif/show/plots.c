@@ -174,6 +174,10 @@ static void put_course(struct buffer *out, struct study *study, const struct com
     if (comparison->overall.sides[SIDE_CURRENT].jobs)
         put_distribution(out, &plotter);
     put_over_time(out, &plotter, "Slots in use, and all slots (dashed)", add_use);
+    /* A real backlog of quite another size would flatten the two that are to be compared. */
+    if (comparison->fidelity.likeness == LIKENESS_POOR)
+        memmove(plotter.sources, plotter.sources + 1,
+                --plotter.source_count * sizeof *plotter.sources);
     put_over_time(out, &plotter, "Jobs waiting", add_backlog);
 }
 
