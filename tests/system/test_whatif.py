@@ -83,7 +83,8 @@ In short
   Jobs that finish in both replays: 3. Their wait is shorter for 1, and longer for 1.
   Jobs that the proposal would refuse: 0
   The current replay closely matches what really happened.
-    The real mean wait was 1m13s, and the replayed one is 1m13s.
+    Real waits: mean 1m13s, 95th percentile 2m10s
+    Replayed waits: mean 1m13s, 95th percentile 2m10s
 
 Overall
                         Current  Proposed  Change

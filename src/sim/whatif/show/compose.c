@@ -127,6 +127,14 @@ static void summarise_waits(struct composer *composer, const struct contrast *al
         now->jobs, all->shorter, all->longer);
 }
 
+static void summarise_match(struct composer *composer, const char *kind,
+                            const struct figures *waits)
+{
+    say(composer, true, "%s waits: mean %s, 95th percentile %s", kind,
+        duration_text(composer->arena, waits->mean_wait_s),
+        duration_text(composer->arena, waits->p95_wait_s));
+}
+
 static void add_summary(struct composer *composer)
 {
     const struct comparison *comparison = composer->comparison;
@@ -142,10 +150,10 @@ static void add_summary(struct composer *composer)
         (comparison->overall.lost || comparison->effects[EFFECT_CUT_SHORT]))
         say(composer, false, "Some waits may be shorter only because that work is not done.");
     say(composer, false, "%s", verdicts[comparison->fidelity.likeness]);
-    if (comparison->fidelity.real.jobs)
-        say(composer, true, "The real mean wait was %s, and the replayed one is %s.",
-            duration_text(composer->arena, comparison->fidelity.real.mean_wait_s),
-            duration_text(composer->arena, comparison->fidelity.replayed.mean_wait_s));
+    if (comparison->fidelity.real.jobs) {
+        summarise_match(composer, "Real", &comparison->fidelity.real);
+        summarise_match(composer, "Replayed", &comparison->fidelity.replayed);
+    }
     EACH (caution, composer->study->cautions.items, composer->study->cautions.count)
         say(composer, false, "%s", *caution);
 }
