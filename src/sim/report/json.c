@@ -1,4 +1,5 @@
 /* json.c - the report as one JSON object. */
+#include "client/json.h"
 #include "base/units.h"
 #include "sim/report/report.h"
 
@@ -12,7 +13,7 @@ static const char *const incident_keys[INCIDENTS] = {
 
 json_t *json_text_or_null(struct arena *arena, const char *text)
 {
-    return text ? json_string(text_to_utf8(arena, text)) : json_null();
+    return text ? json_text(arena, text) : json_null();
 }
 
 json_t *json_with_figures(json_t *object, const struct figures *figures)
