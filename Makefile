@@ -20,7 +20,7 @@ BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
 	test-kube test-web ci-packages lint-ready lint format bench bench-scale bench-cluster bench-polling \
-	bench-submitting bench-listing bench-kube bench-kube-jobs clean
+	bench-submitting bench-listing bench-whatif bench-kube bench-kube-jobs clean
 
 # Huge pages save the compiler time on a virtual machine.
 COMPILE = MAKEFLAGS= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
@@ -132,6 +132,10 @@ bench-listing: build-packages
 bench-submitting: build-packages
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/submitting.py --build $(BUILD)
+
+bench-whatif: build-packages
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) bench/whatif.py --build $(BUILD) $(WHATIF_FLAGS)
 
 bench-kube: test-packages
 	@scripts/install-kubernetes $(KUBERNETES)

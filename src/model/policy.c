@@ -189,3 +189,17 @@ const char *request_unreservable(const struct request *request, const struct pol
     }
     return NULL;
 }
+
+bool policy_names_administrator(const struct policy *policy, const char *user,
+                                struct strings system_groups, struct arena *arena)
+{
+    if (strings_contain(policy->managers, user) || strings_contain(policy->administrators, user))
+        return true;
+    if (!policy->administrators.count)
+        return false;
+    struct subject subject = subject_create(arena, user, system_groups, &policy->user_groups);
+    EACH (group, subject.groups.items, subject.groups.count)
+        if (strings_contain(policy->administrators, *group))
+            return true;
+    return false;
+}

@@ -229,3 +229,7 @@ const char *request_unknown_resource(const struct request *request, const struct
 
 /* The first resource that the request reserves though it cannot be reserved, or NULL. */
 const char *request_unreservable(const struct request *request, const struct policy *policy);
+
+/* By the user's own name, or by any group's. */
+bool policy_names_administrator(const struct policy *policy, const char *user,
+                                struct strings system_groups, struct arena *arena);

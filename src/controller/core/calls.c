@@ -91,15 +91,10 @@ struct subject identity_subject(const struct core *core, const Pb__Identity *ide
 static bool is_administrator(const struct core *core, const Pb__Identity *identity,
                              struct arena *arena)
 {
-    if (identity->uid == 0 || identity->uid == core->owner ||
-        strings_contain(core->engine->policy->managers, identity->user))
-        return true;
-    struct strings administrators = core->engine->policy->administrators;
-    struct subject person = identity_subject(core, identity, arena);
-    EACH (name, administrators.items, administrators.count)
-        if (text_equal(*name, person.name) || strings_contain(person.groups, *name))
-            return true;
-    return false;
+    return identity->uid == 0 || identity->uid == core->owner ||
+           policy_names_administrator(core->engine->policy, identity->user,
+                                      (struct strings){identity->groups, identity->n_groups},
+                                      arena);
 }
 
 bool caller_is_administrator(const struct core *core, const struct call *call, struct arena *arena)

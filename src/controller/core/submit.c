@@ -1,8 +1,8 @@
 /* submit.c - new jobs. */
 #include "base/units.h"
-#include "controller/core/conduct.h"
 #include "controller/core/describe.h"
 #include "controller/core/watch/watch.h"
+#include "lsf/runtime/ceilings.h"
 
 struct intake {
     struct core *core;
@@ -166,13 +166,6 @@ static struct refusal check_leader(const struct intake *intake, job_id id)
     return refusal;
 }
 
-static struct refusal vet_conduct(const struct queue_policy *queue,
-                                  const struct application_profile *profile, const void *conduct,
-                                  struct arena *arena)
-{
-    return conduct_admit(queue, profile, conduct, arena);
-}
-
 /* Where hosts are asked for, the cluster's name means them all, and host@cluster means the host. */
 static bool localise_host(const struct engine *engine, struct member *host, struct arena *arena)
 {
@@ -230,7 +223,7 @@ struct admission spec_examine(struct core *core, struct call *call, const struct
         .may_be_exclusive = spec->pbs,
         .replaces = petition->replaces,
         .selection = petition->selection,
-        .vet = vet_conduct,
+        .vet = lsf_vet_conduct,
         .subject = spec->conduct,
     };
     return engine_admit(core->engine, &application, arena);

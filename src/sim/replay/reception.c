@@ -1,5 +1,5 @@
 /* reception.c - receives a job as a controller would, under a policy that it never met. */
-#include "lsf/runtime/rules.h"
+#include "lsf/runtime/ceilings.h"
 #include "sim/replay/internal.h"
 #include "wire/convert.h"
 
@@ -82,35 +82,9 @@ static struct strings queues_asked(struct replay *replay, const struct trace_job
 
 static bool administers(const struct replay *replay, const Pb__Identity *owner, struct arena *arena)
 {
-    const struct policy *policy = replay->engine->policy;
-    if (!owner->uid || owner->uid == replay->scenario.reception->owner ||
-        strings_contain(policy->managers, owner->user) ||
-        strings_contain(policy->administrators, owner->user))
-        return true;
-    if (!policy->administrators.count)
-        return false;
-    struct subject user = subject_create(
-        arena, owner->user, (struct strings){owner->groups, owner->n_groups}, &policy->user_groups);
-    EACH (group, user.groups.items, user.groups.count)
-        if (strings_contain(policy->administrators, *group))
-            return true;
-    return false;
-}
-
-/* The ceilings that the engine does not know, such as CPULIMIT. */
-static struct refusal vet_limits(const struct queue_policy *queue,
-                                 const struct application_profile *profile, const void *conduct,
-                                 struct arena *arena)
-{
-    const Pb__Rules *of_queue = queue->conduct.rules;
-    const Pb__Rules *both[] = {of_queue, profile ? profile->conduct.rules : NULL};
-    double factor = of_queue ? of_queue->reference_factor : 0;
-    EACH (rules, both, conduct ? ARRAY_LEN(both) : 0)
-        EACH (limit, lsf_limits, *rules ? LSF_LIMITS : 0)
-            if (lsf_limit_exceeds(conduct, (*rules)->ceilings, limit,
-                                  factor ? factor : (*rules)->fallback_factor))
-                return (struct refusal){REFUSED_OTHER_LIMIT, limit->name};
-    return (struct refusal){REFUSED_NOTHING};
+    return !owner->uid || owner->uid == replay->scenario.reception->owner ||
+           policy_names_administrator(replay->engine->policy, owner->user,
+                                      (struct strings){owner->groups, owner->n_groups}, arena);
 }
 
 /* Every queue is taken to be open. */
@@ -160,7 +134,7 @@ static struct application application_of(struct replay *replay, const Pb__JobRec
         .interactive = spec->console != PB__JOB_SPEC__CONSOLE__BATCH,
         .may_be_exclusive = spec->pbs,
         .sized = spec->sized,
-        .vet = vet_limits,
+        .vet = lsf_vet_conduct,
     };
 }
 
