@@ -105,8 +105,8 @@ static struct refusal serve(struct core *core, struct call *call)
 {
     const Pb__Checkpoint *order = call->message->checkpoint;
     struct indices selection = {0};
-    if (!is_amount(order->period_ms) || order->n_hosts > MAX_MIGRATION_HOSTS ||
-        !read_selection(call, &selection))
+    if (order->period_ms < 0 || order->period_ms > AMOUNT_MAX ||
+        order->n_hosts > MAX_MIGRATION_HOSTS || !read_selection(call, &selection))
         return (struct refusal){REFUSED_MALFORMED};
     struct job *job;
     enum refusal_code absence = find_unfinished(core, order->job, &job);
