@@ -91,15 +91,10 @@ struct subject identity_subject(const struct core *core, const Pb__Identity *ide
 static bool is_administrator(const struct core *core, const Pb__Identity *identity,
                              struct arena *arena)
 {
-    if (identity->uid == 0 || identity->uid == core->owner ||
-        strings_contain(core->engine->policy->managers, identity->user))
-        return true;
-    struct strings administrators = core->engine->policy->administrators;
-    struct subject person = identity_subject(core, identity, arena);
-    EACH (name, administrators.items, administrators.count)
-        if (text_equal(*name, person.name) || strings_contain(person.groups, *name))
-            return true;
-    return false;
+    return identity->uid == 0 || identity->uid == core->owner ||
+           policy_names_administrator(core->engine->policy, identity->user,
+                                      (struct strings){identity->groups, identity->n_groups},
+                                      arena);
 }
 
 bool caller_is_administrator(const struct core *core, const struct call *call, struct arena *arena)
@@ -281,9 +276,10 @@ static void begin(struct core *core, struct call *call)
     }
 }
 
-static bool takes_token(const struct call *call)
+static bool takes_token(const struct call *call, const Pb__Token *token)
 {
-    return rule_for(call).takes_tokens &&
+    struct call_rule rule = rule_for(call);
+    return rule.takes_tokens && !(token->read_only && rule.effect == EFFECT_CHANGES_STORE) &&
            (call->message->kind_case != PB__CALL__KIND_ATTACH ||
             call->message->attach->purpose == PB__ATTACH__PURPOSE__OUTPUT);
 }
@@ -292,7 +288,7 @@ static bool takes_token(const struct call *call)
 static void vet_token(struct core *core, struct call *call)
 {
     const Pb__Token *token = token_shown(core, call->message->token);
-    if (!token || !takes_token(call)) {
+    if (!token || !takes_token(call, token)) {
         call_refuse(core, call, (struct refusal){token ? REFUSED_PERMISSION : REFUSED_TOKEN});
         return;
     }

@@ -1,8 +1,8 @@
 /* submit.c - new jobs. */
 #include "base/units.h"
-#include "controller/core/conduct.h"
 #include "controller/core/describe.h"
 #include "controller/core/watch/watch.h"
+#include "lsf/runtime/ceilings.h"
 
 struct intake {
     struct core *core;
@@ -140,7 +140,7 @@ static void enter(struct intake *intake, const Pb__Submission *submission,
     record->request = merged_request_to_wire(arena, job);
     record->priority = job->priority;
     store_record(intake, record, submission);
-    news_add_submission(intake->core, job);
+    news_add_submission(intake->core, job, submission->spec->held);
     if (submission->spec->held)
         engine_control(engine, job, &(struct indices){0},
                        &(struct command){ACTION_STOP, ROLE_OWNER, .actor = record->owner->user});
@@ -164,13 +164,6 @@ static struct refusal check_leader(const struct intake *intake, job_id id)
         refusal.detail = "A job can join only another of the same owner.";
     }
     return refusal;
-}
-
-static struct refusal vet_conduct(const struct queue_policy *queue,
-                                  const struct application_profile *profile, const void *conduct,
-                                  struct arena *arena)
-{
-    return conduct_admit(queue, profile, conduct, arena);
 }
 
 /* Where hosts are asked for, the cluster's name means them all, and host@cluster means the host. */
@@ -230,7 +223,7 @@ struct admission spec_examine(struct core *core, struct call *call, const struct
         .may_be_exclusive = spec->pbs,
         .replaces = petition->replaces,
         .selection = petition->selection,
-        .vet = vet_conduct,
+        .vet = lsf_vet_conduct,
         .subject = spec->conduct,
     };
     return engine_admit(core->engine, &application, arena);
