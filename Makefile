@@ -80,7 +80,7 @@ test-web: test-packages
 	@scripts/install-packages $(WEB_PACKAGES)
 	@scripts/unpack-package prometheus build/prometheus
 	@$(MAKE) --no-print-directory all
-	$(PYTEST) -n 0 tests/web
+	$(PYTEST) -n 3 tests/web
 
 # All that the other suites and the linters would install, so that CI can do it during the build.
 ci-packages:
@@ -94,6 +94,7 @@ test-keys: test-packages
 
 lint-ready: test-packages
 	@scripts/install-packages $(LINT_PACKAGES)
+	@command -v npm >/dev/null || scripts/install-packages npm
 	@$(MAKE) --no-print-directory all
 	@$(COMPILE) bench-tools
 
