@@ -47,7 +47,8 @@ static void slots_count_for_as_long_as_they_lasted(void **state)
     const Pb__UseChart *chart = stored_at(&site, 41 * MINUTE_MS);
     assert_non_null(chart);
     const double wanted[] = {[29] = 0, [30] = 1, [31] = 4, [40] = 4, [41] = 0};
-    EACH (minute, ((const size_t[]){29, 30, 31, 40, 41}), 5)
+    const size_t minutes[] = {29, 30, 31, 40, 41};
+    EACH (minute, minutes, ARRAY_LEN(minutes))
         assert_float_equal(chart->lines[0]->pending[*minute], wanted[*minute], 1e-6);
     site_close(&site);
 }
