@@ -110,9 +110,15 @@ static void keep_findings(struct notebook notebook, struct findings findings)
     }
 }
 
-/* The policy is reviewed too, unless `mistakes` is NULL. */
+struct review_order {
+    bool live; /* The files are meant for the running cluster. */
+    bool saw_cluster;
+    struct mistakes mistakes;
+};
+
+/* The policy is reviewed too, unless `review` is NULL. */
 static bool examine(struct arena *arena, const char *path, struct findings *findings,
-                    struct mistakes *mistakes)
+                    struct review_order *review)
 {
     struct lsf_config *lsf = torque_config_claims(path) ? NULL : lsf_config_read(path);
     struct torque_config *torque = torque_config_read(path);
@@ -121,8 +127,11 @@ static bool examine(struct arena *arena, const char *path, struct findings *find
         keep_findings((struct notebook){arena, findings}, lsf->findings);
     if (torque)
         keep_findings((struct notebook){arena, findings}, torque->findings);
-    if (loads && mistakes)
-        *mistakes = configuration_review(arena, path, lsf, torque);
+    if (loads && review) {
+        struct circumstances known = circumstances_gather(arena, path, lsf, review->live);
+        review->saw_cluster = known.host_count;
+        review->mistakes = configuration_review(arena, known, lsf, torque);
+    }
     lsf_config_destroy(lsf);
     torque_config_destroy(torque);
     return loads;
@@ -138,11 +147,15 @@ int run_check(struct arena *arena, struct strings words)
     bool json = take_flag(&words, "--json");
     if (take_flag(&words, "--keys"))
         return words.count ? EXIT_USAGE : list_keys(arena, json);
+    struct review_order review = {.live = take_flag(&words, "--live")};
     if (words.count != 1 || text_starts(words.items[0], "--"))
         return EXIT_USAGE;
     struct findings findings = {0};
-    struct mistakes mistakes = {0};
-    bool loads = examine(arena, words.items[0], &findings, &mistakes);
-    (json ? print_findings_json : print_summary)(arena, findings, mistakes, loads);
+    bool loads = examine(arena, words.items[0], &findings, &review);
+    if (loads && review.live && !review.saw_cluster) {
+        fputs("sluice: --live needs a running cluster that has hosts\n", stderr);
+        return EXIT_TROUBLE;
+    }
+    (json ? print_findings_json : print_summary)(arena, findings, review.mistakes, loads);
     return loads ? 0 : EXIT_TROUBLE;
 }

@@ -89,12 +89,13 @@ static bool expects_dynamic_hosts(const struct lsf_config *lsf)
 }
 
 struct circumstances circumstances_gather(struct arena *arena, const char *path,
-                                          const struct lsf_config *lsf)
+                                          const struct lsf_config *lsf, bool meant_for_it)
 {
     struct circumstances known = {path, !file_is_directory(path), lsf && expects_dynamic_hosts(lsf),
                                   .is_system_group = is_system_group};
     const char *home = home_locate(arena);
-    const Pb__Cluster *cluster = configures(arena, path, home) ? ask_cluster(arena, home) : NULL;
+    const Pb__Cluster *cluster =
+        meant_for_it || configures(arena, path, home) ? ask_cluster(arena, home) : NULL;
     for (size_t i = 0; cluster && i < cluster->n_hosts; i++)
         ARENA_PUSH(arena, known.hosts, known.host_count, host_seen(arena, cluster->hosts[i]));
     return known;

@@ -19,7 +19,7 @@ static const struct subcommand {
      "start the daemons that are not running; the options are remembered", run_up},
     {"down", "[--kill]", "stop the daemons; running jobs go on unless --kill", run_down},
     {"env", "", "print shell exports, for: eval \"$(sluice env)\"", run_env},
-    {"check", "(PATH | --keys) [--json]", "check a configuration, or list every known key",
+    {"check", "(PATH [--live] | --keys) [--json]", "check a configuration, or list every known key",
      run_check},
     {"submit", "[-K] [-q QUEUE] [-o FILE] [-e FILE] [OPTION...] MANIFEST|-",
      "run a training job's Kubernetes manifest on the hosts, as one job", run_submit},

@@ -132,12 +132,11 @@ static struct mistakes close_docket(struct docket *docket)
     return lasting;
 }
 
-struct mistakes configuration_review(struct arena *arena, const char *path,
+struct mistakes configuration_review(struct arena *arena, struct circumstances known,
                                      const struct lsf_config *lsf,
                                      const struct torque_config *torque)
 {
     static const struct lsf_config no_files;
-    struct circumstances known = circumstances_gather(arena, path, lsf);
     struct docket docket = {arena};
     lsf = lsf ? lsf : &no_files;
     struct week_minutes minutes = lsf_config_versions(lsf, arena);

@@ -249,7 +249,7 @@ def test_a_timed_line_is_blamed_only_if_it_never_counts(desk):
     assert lines_blamed("QJOB_LIMIT = 20", *timed("UJOB_LIMIT", 10, 21)) == [7]
 
 
-def test_the_running_cluster_counts_only_for_its_own_folder(cluster):
+def test_the_running_cluster_counts_for_its_own_folder_or_on_request(cluster):
     files = queues(queue("normal", GUARANTEE="slots=4:mem=9G"), queue("far", HOSTS="host2"))
     cluster.up(files, slots=4, mem="8G")
     (cluster.work / "lsb.queues").write_text(files["lsb.queues"])
@@ -259,6 +259,10 @@ def test_the_running_cluster_counts_only_for_its_own_folder(cluster):
     assert blamed(found) == ["guarantee-beyond-capacity GUARANTEE", "queue-no-hosts HOSTS"]
     assert "9 GB of mem, but the capacity of its hosts is 8 GB" in found[0]["message"]
     assert mistakes(cluster, path=cluster.work) == []
+    live = json.loads(cluster.out("sluice", "check", cluster.work, "--live", "--json"))
+    assert blamed(live["mistakes"]) == blamed(found)
+    cluster.run("sluice", "down")
+    assert "needs a running" in cluster.run("sluice", "check", cluster.work, "--live", code=1).stderr
 
 
 def test_one_hidden_limit_among_a_thousand(desk):
