@@ -24,7 +24,7 @@ export const SENTENCES = {
   "dependency-never": "依赖条件已不可能满足[：{dependency}]",
   "array-limit": "所在的作业数组最多同时运行 {l}",
   "queue-removed": "队列 {s} 已从配置中移除",
-  "queue-inactive": "管理员已停用队列 {s}",
+  "queue-inactive": "管理员已暂停队列 {s} 的调度",
   "queue-limit": "需要 {n}；队列 {s} 总共最多占用 {l}，目前剩余 {a}",
   "user-limit": "需要 {n}；每个用户在队列 {s} 中最多占用 {l}，该用户剩余 {a}",
   "no-hosts": "没有可以运行它的主机",
@@ -76,9 +76,9 @@ export const SENTENCES = {
   "numa-policy": "按 {s} 策略，需要在 {c} 个 NUMA 节点内获得 {n}；{h} 上最多只有 {a} 空闲",
   "no-binding": "{h} 不允许将作业绑定到处理器",
   "units-in-use": "它在 {h} 上的部分 {s} 正被作业 {j} 占用",
-  load: "{h} 的 {s} 为 {a}，越过阈值 {l} 后不再启动作业",
-  "load-stop": "{h} 的 {s} 为 {a}，越过阈值 {l} 后作业会被挂起",
-  "load-resume": "{h} 的 {s} 为 {a}，越过阈值 {l} 后不再恢复作业",
+  load: "{h} 的 {s} 为 {a}，超出阈值 {l} 后不再启动作业",
+  "load-stop": "{h} 的 {s} 为 {a}，超出阈值 {l} 后作业会被挂起",
+  "load-resume": "{h} 的 {s} 为 {a}，超出阈值 {l} 后不再恢复作业",
   "stop-condition": "{h} 满足队列的挂起条件（{s}）",
   "resume-condition": "{h} 不满足队列的恢复条件（{s}）",
   "load-turn": "作业因负载过高被挂起；{h} 每上报一次负载，只恢复一个作业",
@@ -93,7 +93,7 @@ export const SENTENCES = {
   standing: null,
   planned: "已[在 {h} 上]为它预留资源[，计划于 {t} 启动]",
   "earliest-start": "如果资源未被排在前面的作业占用，即可[于 {t} ]启动",
-  "no-forecast": "挡在它前面的作业都没有已知的结束时间",
+  "no-forecast": "前序作业的结束时间均未知",
   running: "已[于 {start} ]分配到 {hosts}",
   "ended.natural": "作业自行结束[，退出码为 {exit}]",
   "ended.run-limit": "作业达到运行时限[（{runLimit}）]，已被终止",
@@ -123,7 +123,7 @@ const UNITS = {
 };
 
 /** @type {Record<string, string | undefined>} */
-const PROCESSORS = { core: "个核心", thread: "个线程", socket: "个插槽" };
+const PROCESSORS = { core: "个核心", thread: "个线程", socket: "个 CPU 插槽" };
 
 const isLoad = (/** @type {Reason} */ { code }) =>
   ["load", "load-stop", "load-resume"].includes(code);
