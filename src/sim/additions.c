@@ -3,10 +3,9 @@
 
 #include "base/units.h"
 
-static bool read_term(char *term, struct purchase *purchase, struct error *err)
+static bool read_term(const char *key, const char *value, struct purchase *purchase,
+                      struct error *err)
 {
-    const char *key = strsep(&term, "=");
-    const char *value = text_or(term, "");
     if (text_equal(key, "like")) {
         purchase->model = value;
         return *value || FAIL(err, "like takes the name of a host");
@@ -30,8 +29,14 @@ bool purchase_parse(struct arena *arena, const char *text, struct purchase *purc
     *purchase = (struct purchase){.slots = -1, .memory_bytes = -1, .gpus = -1, .parts = 1};
     bool sound = text_to_integer(strsep(&rest, ":"), 1, TRACE_MAX_HOSTS, &purchase->hosts) ||
                  FAIL(err, "expected a number of hosts from 1 to %d", TRACE_MAX_HOSTS);
-    while (sound && rest)
-        sound = read_term(strsep(&rest, ",:"), purchase, err);
+    struct strings keys = {0};
+    while (sound && rest) {
+        char *value = strsep(&rest, ",:");
+        const char *key = strsep(&value, "=");
+        sound = strings_contain(keys, key) ? FAIL(err, "%s is given twice", key)
+                                           : read_term(key, text_or(value, ""), purchase, err);
+        strings_add(arena, &keys, key);
+    }
     return sound || FAIL(err, "--add-hosts %s: %s", text, err->text);
 }
 

@@ -26,6 +26,8 @@ bool options_apply(int option, const char *word, struct options *options, struct
         return options->preset ||
                FAIL(err, "--policy takes fcfs, easy or adaptive, not \"%s\"", optarg);
     case 'c':
+        if (options->config)
+            return FAIL(err, "--config is given twice");
         options->config = optarg;
         return *optarg || FAIL(err, "--config takes the path of a folder");
     case 'n':

@@ -170,7 +170,7 @@ def test_memory_runs_short_only_when_its_size_is_given(cluster):
     assert waits(report(cluster, log, "--mem", "5G")) == {"ann": 0, "bob": 0}
     figures = report(cluster, log, "--mem", "4G")
     assert waits(figures) == {"ann": 0, "bob": 100}
-    assert left_out(figures) == {"too much for the empty machine": 1}
+    assert left_out(figures) == {"could not start even on idle hosts": 1}
 
 
 @pytest.mark.parametrize("action, low_wait, counts, omitted", [
@@ -225,7 +225,7 @@ def test_every_job_that_is_not_replayed_is_accounted_for(cluster):
         "no run time": 1,
         "larger than the machine": 1,
         "refused: RUNLIMIT: Cannot exceed queue's hard limit(s)": 1,
-        "too much for the empty machine": 1,
+        "could not start even on idle hosts": 1,
     }
     assert "1 job left out: larger than the machine (first, job 2)\n" in simulate(
         cluster, log, files=files).stdout

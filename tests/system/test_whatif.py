@@ -181,9 +181,9 @@ def test_a_proposal_that_refuses_everything_is_still_an_answer(cluster):
 
 
 @pytest.mark.parametrize("current, proposed, effects, preemptions", [
-    (QUEUES, PAUSED, {("never_runs", "too much for the empty machine"): ["1"]}, 0),
-    (PAUSED, QUEUES, {("runs_only_as_proposed", "too much for the empty machine"): ["1"]}, 0),
-    (PAUSED, PAUSED, {("runs_in_neither", "too much for the empty machine"): ["1"]}, 0),
+    (QUEUES, PAUSED, {("never_runs", "could not start even on idle hosts"): ["1"]}, 0),
+    (PAUSED, QUEUES, {("runs_only_as_proposed", "could not start even on idle hosts"): ["1"]}, 0),
+    (PAUSED, PAUSED, {("runs_in_neither", "could not start even on idle hosts"): ["1"]}, 0),
     (QUEUES, queue("low", PREEMPT_ACTION="KILL") + URGENT,
      {("killed", "killed by preemption"): ["1"]}, 1),
     (QUEUES, queue("low") + URGENT, {}, 1),
@@ -364,6 +364,11 @@ def test_a_public_log_gives_the_figures_of_simulate(cluster):
     ("log --add-hosts 1 --until 2001-01-01T00:00", 1, "no job that ran and was submitted in that"),
     ("log --add-hosts 1 --html none/page", 1, "cannot write none/page: No such file"),
     ("log --add-hosts 1 --slots 1", 1, "no job finishes in either replay"),
+    ("--add-hosts 1 --html log log", 1, "would overwrite log, which is not a web page"),
+    ("log ./log --add-hosts 1", 1, "the log ./log is named twice"),
+    ("log --add-hosts 1:slots=2,slots=3", 2, "slots is given twice"),
+    ("log --config a --config b", 2, "--config is given twice"),
+    ("log --add-hosts 1 --current a --current b", 2, "--current is given twice"),
     ("log --move low", 2, "--move takes two queues"),
     ("log --move lo=normal", 1, "no job ran in queue lo"),
     ("log --move low=fast", 1, "the proposed configuration has no queue fast"),
@@ -376,6 +381,29 @@ def test_what_cannot_be_done_is_an_error(cluster, words, code, message):
 
     assert message in ask(cluster, *words.split(), code=code).stderr
     assert not cluster.home.exists()
+
+
+def test_a_log_without_a_job_that_ran_says_what_it_has(cluster):
+    refused = ask(cluster, "--add-hosts", 1, log=swf(job(0, -1, 1)), code=1)
+
+    assert "1 job left out: no run time" in refused.stderr
+
+
+@pytest.mark.parametrize("current, proposed, caution", [
+    (QUEUES, {}, "new holds no settings"),
+    ({}, QUEUES, "old holds no settings"),
+    (QUEUES, queue("low", PRIORTY=5) + queue("high"), "more warnings than the current ones"),
+    (QUEUES, {"lsb.queues": QUEUES, "nodes": "n9 np=4\n"}, "such as n9, are not in the replay"),
+    (queue("other"), queue("normal"), "Most jobs went to the default queue"),
+])
+def test_a_question_that_was_probably_not_meant_gets_a_caution(cluster, current, proposed, caution):
+    assert caution not in ask(cluster, log=THREE, current=QUEUES, proposed=HIGH_FIRST).stdout
+    for path in cluster.work.glob("*/lsb.queues"):
+        path.unlink()
+
+    shown = ask(cluster, log=THREE, current=current, proposed=proposed).stdout
+
+    assert caution in " ".join(shown.split())
 
 
 def run_all(cluster, *submissions):

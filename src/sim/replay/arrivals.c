@@ -62,7 +62,7 @@ static void withdraw_if_impossible(struct replay *replay, struct job *job, struc
         return;
     struct reasons reasons = engine_why_impossible(replay->engine, job, arena);
     if (reasons.count)
-        withdraw(replay, job, "too much for the empty machine", first_sentence(arena, reasons));
+        withdraw(replay, job, "could not start even on idle hosts", first_sentence(arena, reasons));
 }
 
 struct request replay_plain_request(struct arena *arena, const struct trace_job *job)

@@ -5,6 +5,8 @@
 #include "sim/traces/format.h"
 #include "sim/traces/gzip.h"
 
+#include <sys/stat.h>
+
 enum {
     MAX_LINES_BEFORE_A_RECORD = 100
 };
@@ -134,6 +136,23 @@ static bool list_files(struct arena *arena, struct strings paths, struct strings
     return true;
 }
 
+/* Its jobs would count double. */
+static bool none_comes_twice(struct strings files, struct error *err)
+{
+    struct labels seen = {0};
+    const char *repeated = NULL;
+    EACH (file, files.items, files.count) {
+        struct stat facts;
+        if (stat(*file, &facts) != 0)
+            continue;
+        const char *identity = arena_printf(&seen.arena, "%lu %lu", facts.st_dev, facts.st_ino);
+        repeated = labels_find(&seen, identity) ? *file : repeated;
+        labels_add(&seen, identity);
+    }
+    labels_free(&seen);
+    return !repeated || FAIL(err, "the log %s is named twice", repeated);
+}
+
 static int compare_arrivals(const void *a, const void *b)
 {
     const struct trace_job *first = a;
@@ -161,7 +180,7 @@ bool trace_read(struct trace *trace, struct strings paths, struct progress *prog
                 struct error *err)
 {
     struct strings files = {0};
-    if (!list_files(&trace->arena, paths, &files, err))
+    if (!list_files(&trace->arena, paths, &files, err) || !none_comes_twice(files, err))
         return false;
     trace->origin_ms = INT64_MAX;
     EACH (file, files.items, files.count)

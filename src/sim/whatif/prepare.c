@@ -3,6 +3,7 @@
 #include "sim/command.h"
 #include "sim/whatif/study.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 void study_note(struct study *study, const char *format, ...)
@@ -11,12 +12,6 @@ void study_note(struct study *study, const char *format, ...)
     va_start(arguments, format);
     strings_add(&study->arena, &study->notes, arena_vprintf(&study->arena, format, arguments));
     va_end(arguments);
-}
-
-static void caution(struct study *study, const char *text)
-{
-    strings_add(&study->arena, &study->notes, text);
-    strings_add(&study->arena, &study->cautions, text);
 }
 
 static bool are_one_folder(const char *first, const char *second)
@@ -35,8 +30,8 @@ static bool consult_cluster(struct study *study, struct error *err)
         return cluster_ask(&study->cluster, true, err) ||
                FAIL(err, "%s; or name a log to replay", err->text);
     if (question->remembered && !question->current && !cluster_ask(&study->cluster, false, err))
-        caution(study, "The cluster does not answer, so what qmgr has made or set is missing "
-                       "from both replays.");
+        study_caution(study, "The cluster does not answer, so what qmgr has made or set is missing "
+                             "from both replays.");
     return true;
 }
 
@@ -55,8 +50,8 @@ static bool read_configurations(struct study *study, struct error *err)
     proposed->preset =
         question->options.preset || proposal ? question->options.preset : current->preset;
     if (are_one_folder(proposal, current->config))
-        caution(study, "--config names the current configuration, so both replays read the "
-                       "same files. To try a change, make it in a copy.");
+        study_caution(study, "--config names the current configuration, so both replays read the "
+                             "same files. To try a change, make it in a copy.");
     return command_read_configuration(current->config, &current->files, err) &&
            command_read_configuration(proposal, &proposed->files, err);
 }
@@ -68,8 +63,8 @@ static bool read_history(struct study *study, struct error *err)
                               &study->progress, err))
         return false;
     if (!cluster_shows_all_jobs(&study->cluster))
-        caution(study, "You can see only your own jobs, so the replays lack everyone else's. "
-                       "Ask an operator to run this.");
+        study_caution(study, "You can see only your own jobs, so the replays lack everyone else's. "
+                             "Ask an operator to run this.");
     if (study->cluster.lacks_units)
         study_note(study, "The hosts are too many to describe in full, so the replays know neither "
                           "the models of their GPUs nor the layout of their processors.");
@@ -77,6 +72,13 @@ static bool read_history(struct study *study, struct error *err)
         study_note(study, "Jobs that are still running, replayed with their time so far: %zu",
                    unfinished);
     return true;
+}
+
+static void warn_of_dropped_jobs(struct study *study)
+{
+    study->real = results_create(&study->trace);
+    EACH (omission, study->real.omissions, study->real.omission_count)
+        command_warn(omission_text(&study->arena, omission));
 }
 
 static bool read_jobs(struct study *study, struct error *err)
@@ -90,6 +92,8 @@ static bool read_jobs(struct study *study, struct error *err)
         return false;
     trace_narrow(trace, question->period);
     bool is_narrowed = question->period.from_ms || question->period.to_ms != NEVER_MS;
+    if (!trace->jobs.count)
+        warn_of_dropped_jobs(study);
     return trace->jobs.count ||
            FAIL(err, "%s has no job that ran%s",
                 study_is_of_history(study) ? "the cluster's history" : "the log",
@@ -185,10 +189,24 @@ static bool check_moves(const struct study *study, struct error *err)
     return true;
 }
 
+/* After `--html` without its value, the next word is a log. */
+static bool may_write_page(const char *path, struct error *err)
+{
+    struct stat facts;
+    FILE *file =
+        path && stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return true;
+    int first = getc(file);
+    fclose(file);
+    return first == EOF || first == '<' ||
+           FAIL(err, "--html would overwrite %s, which is not a web page", path);
+}
+
 bool study_prepare(struct study *study, struct error *err)
 {
-    if (!consult_cluster(study, err) || !read_configurations(study, err) ||
-        !read_jobs(study, err) || !build_machines(study, err))
+    if (!may_write_page(study->question.html, err) || !consult_cluster(study, err) ||
+        !read_configurations(study, err) || !read_jobs(study, err) || !build_machines(study, err))
         return false;
     gather_site(study);
     build_policies(study);

@@ -60,6 +60,8 @@ static bool apply(struct arena *arena, int option, const char *word, struct ques
     case 'M':
         return add_move(arena, question, err);
     case 'C':
+        if (question->current)
+            return FAIL(err, "--current is given twice");
         question->current = optarg;
         return *optarg || FAIL(err, "--current takes the path of a folder");
     case 'H':

@@ -44,5 +44,9 @@ bool study_prepare(struct study *study, struct error *err);
 void study_note(struct study *study, const char *format, ...) PRINTF_LIKE(2);
 void study_free(struct study *study);
 
+/* cautions.c */
+void study_caution(struct study *study, const char *text);
+void study_find_cautions(struct study *study); /* After the replays. */
+
 /* replays.c: fills in the results. */
 bool study_replay(struct study *study, struct error *err);

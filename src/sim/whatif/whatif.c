@@ -43,6 +43,7 @@ static bool give_answer(struct study *study, struct error *err)
     if (!comparison.overall.finished[SIDE_CURRENT] && !comparison.overall.finished[SIDE_PROPOSED])
         return fail_for_lack_of_jobs(study, err);
     comparison_find_affected(study, &comparison);
+    study_find_cautions(study);
     note_simplifications(study);
     struct document document = document_compose(study, &comparison);
     if (question->options.json)
