@@ -137,9 +137,10 @@ static json_t *excerpt_json(struct arena *arena, const Pb__Excerpt *excerpt, boo
     char *text = arena_copy(arena, end ? data + first : NULL, end - first);
     EACH (byte, text, end - first)
         *byte = (char)(*byte ? *byte : '?');
+    json_int_t offset = (json_int_t)excerpt->offset;
     return json_pack("{so sI sI sI}", "text", json_text(arena, text), "offset",
-                     (json_int_t)(excerpt->offset + first), "next",
-                     (json_int_t)(excerpt->offset + end), "size", (json_int_t)excerpt->size);
+                     offset + (json_int_t)first, "next", offset + (json_int_t)end, "size",
+                     (json_int_t)excerpt->size);
 }
 
 void serve_output(struct visit *visit)

@@ -180,9 +180,11 @@ static void finish_chart(Pb__UseChart *chart, const struct engine *engine)
         (*line)->pending[last] *= weight;
     }
     double later = slots_in_service(engine);
-    for (size_t step = last + 1; step-- > 0; later = chart->capacity[step])
+    for (size_t step = last + 1; step-- > 0;) {
         if (chart->capacity[step] == 0)
             chart->capacity[step] = later;
+        later = chart->capacity[step];
+    }
 }
 
 void handle_read_use(struct core *core, struct call *call)
