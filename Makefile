@@ -19,7 +19,7 @@ LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
-	test-kube test-web ci-packages lint-ready lint format bench bench-scale bench-cluster bench-polling \
+	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale bench-cluster bench-polling \
 	bench-submitting bench-listing bench-whatif bench-kube bench-kube-jobs clean
 
 # Huge pages save the compiler time on a virtual machine.
@@ -82,11 +82,18 @@ test-web: test-packages
 	@$(MAKE) --no-print-directory all
 	$(PYTEST) -n 3 tests/web
 
+# Like Kubernetes, Apptainer does not follow BUILD.
+test-containers: test-packages
+	@scripts/install-apptainer build
+	@$(MAKE) --no-print-directory all
+	$(PYTEST) -n 4 tests/containers
+
 # All that the other suites and the linters would install, so that CI can do it during the build.
 ci-packages:
 	@scripts/install-packages $(KUBE_PACKAGES) $(CLIENT_PACKAGES) $(WEB_PACKAGES) $(LINT_PACKAGES)
 	@scripts/install-clients $(BUILD)/clients
 	@scripts/install-kubernetes $(KUBERNETES)
+	@scripts/install-apptainer build
 
 test-keys: test-packages
 	@$(MAKE) --no-print-directory all

@@ -242,6 +242,8 @@ struct sequel {
     bool goes_last;
     struct strings hosts;
     const char *why;
+    enum reason_code rests_for; /* These two replace the usual reasons, unless they are 0. */
+    enum reason_code held_for;
 };
 
 struct outcome {

@@ -245,6 +245,7 @@ struct standing {
 
     int64_t rests_until_ms; /* It reserves nothing before then. */
     int64_t retries_at_ms;
+    enum reason_code rests_for; /* Until then. */
     job_id leader;
     struct watch *leader_watch;
     struct timing {

@@ -169,6 +169,8 @@ enum reason_code {
     REASON_HOST_OF_OTHER_USER,
     REASON_OBJECTION, /* `subject` is a steward's. */
     REASON_REBALANCED,
+    REASON_CONTAINER_RETRY, /* Until `time_ms`. */
+    REASON_HELD_FOR_CONTAINER,
     REASON_CODES,
 };
 

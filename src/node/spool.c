@@ -3,6 +3,7 @@
 #include "base/os/files.h"
 #include "node/confine/confine.h"
 #include "node/confine/frequency.h"
+#include "node/container/docker.h"
 #include "wire/frame.h"
 #include "wire/home.h"
 
@@ -12,9 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const suffixes[SPOOL_FILES] = {HOME_RECORD_SUFFIX, ".sh",      ".hosts",
-                                                  ".affinity",        ".program", ".input",
-                                                  ".frequencies",     ".cgroups", ".devices"};
+static const char *const suffixes[SPOOL_FILES] = {
+    HOME_RECORD_SUFFIX, ".sh",          ".hosts",   ".affinity", ".program",
+    ".input",           ".frequencies", ".cgroups", ".devices",  ".containers"};
 
 char *spool_path(struct arena *arena, const char *spool, uint64_t attempt, enum spool_file file)
 {
@@ -107,6 +108,7 @@ void spool_remove(const char *spool, uint64_t attempt)
 {
     struct arena arena = {0};
     confine_clear(spool_path(&arena, spool, attempt, SPOOL_CGROUP_LIST));
+    docker_clear(spool_path(&arena, spool, attempt, SPOOL_CONTAINER_FOLDER));
     frequency_restore(spool_path(&arena, spool, attempt, SPOOL_FREQUENCY_LIST));
     /* The record goes last, so that a crash here leaves nothing unaccounted for. */
     for (enum spool_file file = SPOOL_FILES; file-- > SPOOL_RECORD;)

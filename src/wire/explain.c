@@ -116,6 +116,11 @@ static const struct wording {
     [REASON_HELD_FOR_RETRIES] =
         {"held",
          "a command that must run before it has failed too often; bresume or qrls releases it"},
+    [REASON_CONTAINER_RETRY] =
+        {"container",
+         "its container did not start, and bhist -l says why; it will be tried again[ at {t}]"},
+    [REASON_HELD_FOR_CONTAINER] =
+        {"held", "its container did not start, and bhist -l says why; bresume or qrls releases it"},
     [REASON_GROUP_LIMIT] = {"limit", "needs {n}; {s} allows {l}, and has {a} left"},
     [REASON_HOST_COUNT] = {"host-count",
                            "its queue lets it span {c} hosts, and so few have no room for it"},

@@ -3,6 +3,8 @@
 #include "controller/core/describe.h"
 #include "controller/core/watch/watch.h"
 #include "lsf/runtime/ceilings.h"
+#include "lsf/syntax/container.h"
+#include "wire/variables.h"
 
 struct intake {
     struct core *core;
@@ -229,6 +231,39 @@ struct admission spec_examine(struct core *core, struct call *call, const struct
     return engine_admit(core->engine, &application, arena);
 }
 
+static const Pb__Container *container_of(const struct core *core, const struct admission *admission)
+{
+    const struct application_profile *profile =
+        policy_application(core->engine->policy, admission->charge.application);
+    const Pb__Rules *levels[] = {profile ? profile->conduct.rules : NULL,
+                                 admission->queue->policy->conduct.rules};
+    EACH (level, levels, ARRAY_LEN(levels))
+        if (*level && (*level)->container)
+            return (*level)->container;
+    return NULL;
+}
+
+static struct refusal check_image(const struct intake *intake, const Pb__Submission *submission,
+                                  const struct admission *admission)
+{
+    struct arena *arena = &intake->call->arena;
+    const Pb__Container *container = container_of(intake->core, admission);
+    struct strings variables = {0};
+    struct error err;
+    if (!container || !container->job_chooses)
+        return (struct refusal){REFUSED_NOTHING};
+    if (submission->environment) {
+        ProtobufCBinaryData packed =
+            intake->call->message->submit->payloads[submission->environment - 1];
+        variables = variables_unpack(arena, (struct bytes){packed.data, packed.len});
+    }
+    const char *chosen = variables_find(variables, LSF_IMAGE_VARIABLE, strlen(LSF_IMAGE_VARIABLE));
+    if (lsf_container_image(container, chosen, &err))
+        return (struct refusal){REFUSED_NOTHING};
+    return (struct refusal){REFUSED_MALFORMED, LSF_IMAGE_VARIABLE,
+                            arena_printf(arena, "It runs in a container, and %s.", err.text)};
+}
+
 static struct admission examine(const struct intake *intake, const Pb__Submission *submission,
                                 struct condition *dependency)
 {
@@ -262,6 +297,8 @@ void handle_submit(struct core *core, struct call *call)
     MESSAGE_EACH (submission, submit, jobs) {
         struct condition dependency = {0};
         struct admission admission = examine(&intake, *submission, &dependency);
+        if (!admission.refusal.code)
+            admission.refusal = check_image(&intake, *submission, &admission);
         Pb__Result *result = reply_add_result(&call->arena, &reply, admission.refusal);
         if (!admission.refusal.code)
             enter(&intake, *submission, &admission, &dependency, result);

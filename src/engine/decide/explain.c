@@ -28,7 +28,7 @@ static struct reason own_obstacle(const struct engine *engine, const struct job 
         reason.subject = bars_text(arena, job->standing->bars & kind);
     } else if (reason.code == REASON_AWAITED_LINKS) {
         reason.need = job->standing->timing.awaited_links;
-    } else if (reason.code == REASON_RETRY) {
+    } else if (job->standing && reason.code == job->standing->rests_for) {
         reason.time_ms = job->standing->retries_at_ms;
     } else if (reason.code == REASON_RESERVATION_CLOSED || reason.code == REASON_RESERVATION_GONE) {
         reason.subject = job->party->charge.reservation;

@@ -41,6 +41,8 @@ static struct setback setback_after(const struct run *run, const struct sequel *
     if (sequel->holds) {
         setback.tally = (struct track_record){.has_run = setback.tally.has_run};
         setback.held_for = retries ? REASON_HELD_FOR_RETRIES : REASON_HELD_FOR_REQUEUES;
+        if (sequel->held_for)
+            setback.held_for = sequel->held_for;
     }
     return setback;
 }
@@ -61,6 +63,7 @@ static void follow_sequel(struct engine *engine, const struct run *run, const st
     if (sequel->kind == SEQUEL_RETRY && !sequel->holds) {
         int64_t rest_ms = FIRST_RETRY_REST_MS << MIN(run->tally.retries, MOST_DOUBLINGS);
         job_standing(job)->retries_at_ms = engine->now_ms + rest_ms;
+        job_standing(job)->rests_for = sequel->rests_for ? sequel->rests_for : REASON_RETRY;
         if (engine->hosts.count > 1)
             shun(engine, job, host, 2 * rest_ms);
     } else if (sequel->kind == SEQUEL_MOVE) {

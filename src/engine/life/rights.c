@@ -105,7 +105,7 @@ enum reason_code job_obstacle(const struct engine *engine, const struct job *job
     if (job->standing && job->standing->bars)
         return REASON_PAUSED;
     if (job->standing && job->standing->retries_at_ms > engine->now_ms)
-        return REASON_RETRY;
+        return job->standing->rests_for;
     if (*job->party->charge.reservation && reservation_obstacle(engine, job))
         return reservation_obstacle(engine, job);
     if (starts_from_ms(job) > engine->now_ms)

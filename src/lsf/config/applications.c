@@ -45,10 +45,9 @@ static const struct key keys[] = {
     GUARD_KEYS(FIELD(profile.guards)),
 };
 
-static const char unsupported[] =
-    "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE CONTAINER DOCKER_IMAGE_AFFINITY EXEC_DRIVER "
-    "MAX_PREEXEC_RETRY NETWORK_REQ PLAN REMOTE_MAX_PREEXEC_RETRY "
-    "RESIZABLE_JOBS " CONDUCT_APPLICATION_UNSUPPORTED;
+static const char unsupported[] = "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE DOCKER_IMAGE_AFFINITY "
+                                  "MAX_PREEXEC_RETRY NETWORK_REQ PLAN REMOTE_MAX_PREEXEC_RETRY "
+                                  "RESIZABLE_JOBS " CONDUCT_APPLICATION_UNSUPPORTED;
 
 static void begin_application(struct builder *builder, void *memory)
 {

@@ -1,6 +1,7 @@
 #include "lsf/config/conduct.h"
 
 #include "client/signals.h"
+#include "lsf/syntax/container.h"
 #include "lsf/syntax/values.h"
 
 #include <ctype.h>
@@ -134,6 +135,13 @@ static bool parse_variables(struct conduct_value value, void *field, struct erro
     return true;
 }
 
+static bool parse_container(struct conduct_value value, void *field, struct error *err)
+{
+    Pb__Container **container = field;
+    *container = lsf_parse_container(value.arena, value.text, err);
+    return *container;
+}
+
 #define RULE(field) .offset = offsetof(Pb__Rules, field)
 #define USUAL(field) .offset = offsetof(Pb__Conduct, field), .in_conduct = true
 
@@ -169,6 +177,7 @@ static const struct part {
     {"HOST_POST_EXEC", lsf_parse_line, RULE(host_post_command)},
     {"PRE_POST_EXEC_USER", parse_user, RULE(command_user)},
     {"JOB_STARTER", lsf_parse_line, RULE(starter)},
+    {"CONTAINER", parse_container, RULE(container)},
     {"LOCAL_MAX_PREEXEC_RETRY", lsf_parse_count, RULE(max_retries)},
     {"LOCAL_MAX_PREEXEC_RETRY_ACTION", parse_exhaustion, RULE(after_retries)},
     {"JOB_POSTPROC_TIMEOUT", lsf_parse_minutes, RULE(post_timeout_ms)},
@@ -226,6 +235,20 @@ bool read_conduct(struct builder *builder, const struct key *key, const struct e
     Pb__Rules *rules = conduct_rules(builder, field);
     char *message = part->in_conduct ? (char *)rules->usual : (char *)rules;
     return part->parse(value_of(builder, entry->value), message + part->offset, err);
+}
+
+bool read_container_driver(struct builder *builder, const struct key *key,
+                           const struct entry *entry, void *field, struct error *err)
+{
+    struct lsf_driver driver;
+    if (!lsf_parse_driver(builder->arena, entry->value, &driver, err))
+        return false;
+    conduct_rules(builder, field)->container_user = field_text(driver.user);
+    if (driver.programs.count)
+        WARN_ABOUT(builder, entry, STATUS_UNSUPPORTED,
+                   "unsupported: %s. Sluice runs the runtime itself, and uses only context[]",
+                   strings_join(builder->arena, driver.programs, ", "));
+    return true;
 }
 
 /* 0, with a warning, unless the files give that host or model a factor. */

@@ -11,6 +11,7 @@
 key_reader read_conduct;
 key_reader read_conduct_limit; /* "[default] ceiling" */
 key_reader read_reference_host;
+key_reader read_container_driver;
 
 /* The action of a job control: a signal, a command or, but for resuming, CHKPNT. */
 conduct_parser conduct_parse_control;
@@ -64,6 +65,10 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "As POST_EXEC, but last, and on each of the job's hosts."}, \
     {"JOB_STARTER", read_conduct, (at), \
      .doc = "Wraps each job, whose command goes at %USRCMD or else at the end."}, \
+    {"CONTAINER", read_conduct, (at), \
+     .doc = "runtime[image(name) options(words)]: its jobs run in that container."}, \
+    {"EXEC_DRIVER", read_container_driver, (at), \
+     .doc = "context[user(name)]: who runs Docker's client. Unset: the daemons' user."}, \
     {"REQUEUE_EXIT_VALUES", read_conduct, (at), \
      .doc = "Exit codes that requeue a job: n, all, ~n, and EXCLUDE(n) to leave the host."}, \
     {"SUCCESS_EXIT_VALUES", read_conduct, (at), \

@@ -44,5 +44,9 @@ Pb__Sequel *lsf_sequel_of_exit(struct arena *arena, const Pb__Launch *launch,
 Pb__Sequel *lsf_sequel_of_preparation(struct arena *arena, const Pb__Launch *launch,
                                       const Pb__Rules *rules, int exit_code, const char *why);
 
+/* For a container that did not start. The job is always kept. */
+Pb__Sequel *lsf_sequel_of_container(struct arena *arena, const Pb__Launch *launch,
+                                    const Pb__Rules *rules, const char *why);
+
 /* Whether the job is to be tried again as if this attempt had not been, so its output goes. */
 bool lsf_sequel_discards(const Pb__Sequel *sequel);

@@ -47,6 +47,18 @@ Pb__Sequel *lsf_sequel_of_preparation(struct arena *arena, const Pb__Launch *lau
     return sequel;
 }
 
+Pb__Sequel *lsf_sequel_of_container(struct arena *arena, const Pb__Launch *launch,
+                                    const Pb__Rules *rules, const char *why)
+{
+    enum {
+        USUAL_TRIES = 5
+    };
+    Pb__Sequel *sequel = new_sequel(arena, PB__SEQUEL__KIND__RETRY, why);
+    sequel->of_container = true;
+    sequel->holds = launch->retries + 1 >= (rules->max_retries ? rules->max_retries : USUAL_TRIES);
+    return sequel;
+}
+
 bool lsf_sequel_discards(const Pb__Sequel *sequel)
 {
     return sequel && !sequel->holds &&

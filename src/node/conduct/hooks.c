@@ -1,6 +1,7 @@
 /* hooks.c - the commands that run before and after a job, and what follows from them. */
 #include "lsf/runtime/words.h"
 #include "node/conduct/conduct.h"
+#include "node/container/docker.h"
 #include "node/spool.h"
 
 #include <sys/wait.h>
@@ -45,6 +46,25 @@ static void add_scripts(struct supervisor *supervisor, struct hooks *hooks,
                                  .directory = supervisor->status.directory, .script = script});
 }
 
+static void add_container(struct supervisor *supervisor, struct hooks *hooks)
+{
+    const struct job_context *job = &supervisor->job;
+    if (!job->lsf.rules->container)
+        return;
+    ARENA_PUSH(&supervisor->arena, hooks->items, hooks->count,
+               (struct hook){"the container", "", HOOK_CONTAINER, .confined = true});
+    if (docker_is_used(job) && *docker_shortfalls(job))
+        supervisor_note(supervisor, "not in force under Docker: %s", docker_shortfalls(job));
+}
+
+static const char *name_of_call(const struct job_context *job)
+{
+    if (job->lsf.rules->container)
+        return "the container, or a command before it, on another host";
+    return pbs_has_parallel_scripts(job->lsf.launch) ? "a prologue on another host"
+                                                     : "HOST_PRE_EXEC on another host";
+}
+
 /* Another host hears of a job from its first task there, and holds that back until its own commands
  * have succeeded. So a task that does nothing has them run, and tells how they went. */
 static const char *call_to_other_hosts(struct supervisor *supervisor, struct levels levels)
@@ -53,7 +73,7 @@ static const char *call_to_other_hosts(struct supervisor *supervisor, struct lev
     const Pb__Launch *launch = supervisor->job.lsf.launch;
     if (!*levels.queue->host_pre_command && !*levels.queue->host_post_command &&
         !*levels.application->host_pre_command && !*levels.application->host_post_command &&
-        !pbs_has_parallel_scripts(launch))
+        !pbs_has_parallel_scripts(launch) && !supervisor->conduct.rules->container)
         return "";
     struct host_slots hosts = lsf_host_slots(arena, launch->holdings, launch->n_holdings);
     struct strings others = {0};
@@ -79,18 +99,19 @@ void preparation_begin(struct supervisor *supervisor)
         (struct hook){"HOST_PRE_EXEC", levels.application->host_pre_command, HOOK_OWNER,
                       .confined = true});
     add_scripts(supervisor, hooks, NULL);
-    if (supervisor->hosts_only_tasks)
+    if (supervisor->hosts_only_tasks) {
+        add_container(supervisor, hooks);
         return;
+    }
     if (!pbs_has_named_scripts(supervisor->job.lsf.launch))
         supervisor_note(supervisor, "the site has no prologue or epilogue that -T could name");
     add(supervisor, hooks,
-        (struct hook){pbs_has_parallel_scripts(supervisor->job.lsf.launch)
-                          ? "a prologue on another host"
-                          : "HOST_PRE_EXEC on another host",
-                      call_to_other_hosts(supervisor, levels), HOOK_OWNER});
+        (struct hook){name_of_call(&supervisor->job), call_to_other_hosts(supervisor, levels),
+                      HOOK_OWNER});
     add(supervisor, hooks,
         (struct hook){"PRE_EXEC", levels.queue->usual->pre_command, HOOK_QUEUE, levels.user,
                       .confined = !levels.user});
+    add_container(supervisor, hooks);
     add(supervisor, hooks,
         (struct hook){"the pre-execution command",
                       text_or(levels.job->pre_command, levels.application->usual->pre_command),
@@ -112,6 +133,8 @@ const struct hook *preparation_hook(const struct supervisor *supervisor)
 /* From here on, and on its way from another host, the code has the meaning that LSF gives it. */
 static int verdict_of(const struct hook *hook, int exit_code)
 {
+    if (hook->kind == HOOK_CONTAINER && exit_code)
+        return EXIT_CANNOT_RUN;
     if (hook->kind != HOOK_SCRIPT || !exit_code)
         return exit_code;
     return exit_code == PROLOGUE_EXIT_ABORT ? LSF_EXIT_PRE_ABORT : PROLOGUE_EXIT_REQUEUE;
@@ -141,6 +164,19 @@ static void decide_after_preparation(struct supervisor *supervisor)
         status->ending = ENDING_PREPARATION;
 }
 
+/* The note has the runtime's last words. */
+static void decide_after_trial(struct supervisor *supervisor)
+{
+    Pb__Status *status = &supervisor->status;
+    const Pb__Launch *launch = supervisor->job.lsf.launch;
+    const char *why = arena_printf(
+        &supervisor->arena, "its container did not start on %.100s (exit code %d): %.800s",
+        launch->holdings[0]->host, process_exit_code(supervisor->wait_status),
+        text_or(status->note, "the runtime said nothing"));
+    status->sequel =
+        lsf_sequel_of_container(&supervisor->arena, launch, supervisor->conduct.rules, why);
+}
+
 /* A job may answer the signal at its run limit by saving its work and exiting. If the signal has
  * killed its program, it is only the shell round that which exits. */
 static bool has_chosen_its_code(const struct supervisor *supervisor)
@@ -159,7 +195,11 @@ void sequel_decide(struct supervisor *supervisor)
     Pb__Status *status = &supervisor->status;
     if (supervisor->hosts_only_tasks || status->sequel)
         return;
-    if (supervisor->conduct.preparation.failure && status->ending == ENDING_NATURAL)
+    bool is_unprepared =
+        supervisor->conduct.preparation.failure && status->ending == ENDING_NATURAL;
+    if (is_unprepared && preparation_hook(supervisor)->kind == HOOK_CONTAINER)
+        decide_after_trial(supervisor);
+    else if (is_unprepared)
         decide_after_preparation(supervisor);
     else if (has_chosen_its_code(supervisor))
         status->sequel = lsf_sequel_of_exit(&supervisor->arena, supervisor->job.lsf.launch,

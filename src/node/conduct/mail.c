@@ -75,8 +75,8 @@ static int hand_over(const struct job_context *context, const char *program, str
     EACH (address, to.items, to.count)
         strings_add(job->arena, &words, *address);
     strings_add(job->arena, &words, NULL);
-    return program_run((const char *const *)words.items, lsf_environment(&clean, "/", getpid()),
-                       message, PATIENCE_S);
+    return program_finish((const char *const *)words.items, lsf_environment(&clean, "/", getpid()),
+                          message, PATIENCE_S);
 }
 
 static bool send_mail(const struct job_context *context, const char *subject, struct bytes body,

@@ -13,8 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin"
-
 void program_unblock_signals(void)
 {
     sigset_t none;
@@ -33,7 +31,7 @@ void program_execute(const char *path, char *const *argv, char *const *environme
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static void silence(int input)
+void program_silence(int input)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(input >= 0 ? input : null, STDIN_FILENO);
@@ -41,12 +39,13 @@ static void silence(int input)
     dup2(null, STDERR_FILENO);
 }
 
-int program_run(const char *const *argv, char *const *environment, int input, unsigned patience_s)
+int program_finish(const char *const *argv, char *const *environment, int input,
+                   unsigned patience_s)
 {
     int status;
     pid_t child = fork();
     if (child == 0) {
-        silence(input);
+        program_silence(input);
         alarm(patience_s);
         program_execute(argv[0], (char *const *)argv, environment);
     }
@@ -113,7 +112,7 @@ void owner_run_hook(const struct job_context *context, const struct confinement 
         log_line("job %lu: cannot run %s: %s", job.lsf.launch->job->id, hook->name, err.text);
         _exit(EXIT_CANNOT_RUN);
     }
-    silence(-1);
+    program_silence(-1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     program_execute("/bin/sh", (char *[]){"sh", "-c", (char *)hook->command, NULL},
                     lsf_environment(&job.lsf, directory, getpid()));

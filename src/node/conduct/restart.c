@@ -27,8 +27,8 @@ static struct strings begin_words(const struct lsf_job *job, const char *name, b
 static int run(const struct lsf_job *job, struct strings words, const char *directory)
 {
     strings_add(job->arena, &words, NULL);
-    return program_run((const char *const *)words.items, lsf_environment(job, directory, getpid()),
-                       -1, 0);
+    return program_finish((const char *const *)words.items,
+                          lsf_environment(job, directory, getpid()), -1, 0);
 }
 
 /* It holds the submitter's variables, so only the owner may read it. */

@@ -100,8 +100,11 @@ bool children_start_hook(struct supervisor *supervisor, const struct hook *hook,
     if (!record_note(supervisor->record, &supervisor->status))
         return FAIL(err, "cannot write in %s: %m", supervisor->site->spool);
     bool as_the_job = hook->kind == HOOK_AS_THE_JOB;
-    pid_t child = as_the_job ? fork_child(supervisor, true, &supervisor->notice)
-                             : children_fork(supervisor, hook->confined);
+    bool is_trial = hook->kind == HOOK_CONTAINER;
+    pid_t child = as_the_job || is_trial ? fork_child(supervisor, true, &supervisor->notice)
+                                         : children_fork(supervisor, hook->confined);
+    if (child == 0 && is_trial)
+        owner_try_container(&supervisor->job, &supervisor->confinement, supervisor->notice);
     if (child == 0 && as_the_job)
         owner_run_prelude(&supervisor->job, &supervisor->confinement, hook->command,
                           supervisor->notice);
@@ -164,7 +167,7 @@ static void take_notice(struct supervisor *supervisor)
         frame_take(&rest, &frame) ? MESSAGE_UNPACK(&supervisor->arena, status, frame.body) : NULL;
     if (notice) {
         supervisor->status.directory = notice->directory;
-        supervisor->job.lsf.directory = notice->directory;
+        supervisor->job.lsf.directory = text_or(notice->directory, NULL);
         supervisor->status.output_at = notice->output_at;
         supervisor->status.errors_at = notice->errors_at;
         if (*notice->note)

@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "base/os/log.h"
 #include "node/conduct/conduct.h"
+#include "node/container/docker.h"
 #include "node/spool.h"
 
 #include <signal.h>
@@ -115,6 +116,8 @@ static void take_stock(struct supervisor *supervisor)
     meter_sample(&supervisor->meter, &supervisor->family, confine_sample(&supervisor->confinement),
                  status->end_ms);
     confine_remove(&supervisor->confinement);
+    if (docker_is_used(&supervisor->job))
+        docker_clear(supervisor->job.container_folder);
     terms_restore_frequency(supervisor);
     if (status->start_ms || supervisor->conduct.preparation.failure)
         status->exit_code = process_exit_code(supervisor->wait_status);

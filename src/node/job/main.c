@@ -6,6 +6,7 @@
 #include "base/os/files.h"
 #include "base/os/log.h"
 #include "base/os/sockets.h"
+#include "node/container/docker.h"
 #include "node/job/supervisor.h"
 #include "node/spool.h"
 
@@ -50,10 +51,11 @@ static void launch(struct launcher *launcher)
     close(record);
 }
 
-static void clear_cgroups(const struct launcher *launcher, uint64_t attempt)
+static void clear_remains(const struct launcher *launcher, uint64_t attempt)
 {
     struct arena arena = {0};
     confine_clear(spool_path(&arena, launcher->site.spool, attempt, SPOOL_CGROUP_LIST));
+    docker_clear(spool_path(&arena, launcher->site.spool, attempt, SPOOL_CONTAINER_FOLDER));
     arena_free(&arena);
 }
 
@@ -63,7 +65,7 @@ static bool forget_supervisor(struct launcher *launcher, pid_t pid, int status)
         if (*supervisor == pid) {
             uint64_t *attempt = &launcher->attempts.items[supervisor - launcher->supervisors.items];
             if (status != 0)
-                clear_cgroups(launcher, *attempt);
+                clear_remains(launcher, *attempt);
             *attempt = launcher->attempts.items[--launcher->attempts.count];
             *supervisor = launcher->supervisors.items[--launcher->supervisors.count];
             return true;

@@ -2,6 +2,7 @@
 
 #include "base/os/files.h"
 #include "lsf/runtime/rules.h"
+#include "node/container/docker.h"
 #include "node/job/conduit.h"
 #include "wire/frame.h"
 
@@ -98,7 +99,7 @@ static bool admit(struct job_context *job, const struct confinement *confinement
                   Pb__Status *notice, struct error *err)
 {
     struct confinement entered = *confinement;
-    bool uses_pam = job->lsf.rules->pam >= PB__RULES__PAM__LIMITS;
+    bool uses_pam = job->lsf.rules->pam >= PB__RULES__PAM__LIMITS && !docker_is_used(job);
     entered.born_inside &= !uses_pam;
     return account_check(job->lsf.launch->job->owner, err) &&
            (!uses_pam || pam_admit(job, kept, err)) &&
@@ -120,8 +121,18 @@ static void take_login_variables(struct lsf_job *job)
         strings_add(job->arena, &job->variables, arena_printf(job->arena, "TERM=%s", terminal));
 }
 
+/* Docker is told the limits, and they must not keep the entry from being written. */
+static void take_last_settings(const struct job_context *job, bool is_contained)
+{
+    /* After the change of user, which would clear it. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!is_contained || !docker_is_used(job))
+        rlimits_apply(job->lsf.rules->usual);
+}
+
 /* `command` is NULL for the job file. */
-static _Noreturn void execute(struct job_context *job, const char *directory, const char *command)
+static _Noreturn void execute(struct job_context *job, const char *directory, const char *command,
+                              bool is_contained)
 {
     char *line[] = {"/bin/sh", "/bin/sh", "-c", (char *)command, NULL};
     char **words = command ? line : job->manner->words(job, directory);
@@ -129,9 +140,10 @@ static _Noreturn void execute(struct job_context *job, const char *directory, co
     if (!command)
         take_login_variables(&job->lsf);
     char **environment = job->manner->environment(job, directory);
-    /* After the change of user, which would clear it. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    rlimits_apply(job->lsf.rules->usual);
+    take_last_settings(job, is_contained);
+    if (is_contained)
+        container_execute(
+            job, (struct cargo){directory, container_words(job->lsf.arena, words), environment});
     program_execute(words[0], words + 1, environment);
 }
 
@@ -162,13 +174,14 @@ void owner_run_job(const struct job_context *context, const struct confinement *
     const char *command = NULL;
     struct error err;
     take_process_settings(&job, streams);
+    docker_split(&job);
     bool redirected = settle_in(&job, confinement, notice_fd, &notice, &err);
     bool ready =
         redirected && (notice.ending || (transfers_before(&job, notice.directory, &err) &&
                                          open_input(&job, notice.directory, &err) &&
                                          restart_prepare(&job, notice.directory, &command, &err)));
     give_notice(&notice, notice_fd, redirected || streams, ready ? NULL : &err);
-    execute(&job, notice.directory, command);
+    execute(&job, notice.directory, command, job.lsf.rules->container);
 }
 
 void owner_run_prelude(const struct job_context *context, const struct confinement *confinement,
@@ -183,7 +196,29 @@ void owner_run_prelude(const struct job_context *context, const struct confineme
     dup2(STDOUT_FILENO, STDERR_FILENO);
     bool ready = settle_in(&job, confinement, notice_fd, &notice, &err);
     give_notice(&notice, notice_fd, ready, ready ? NULL : &err);
-    execute(&job, notice.directory, command);
+    execute(&job, notice.directory, command, false);
+}
+
+static _Noreturn void start_idle_container(const struct job_context *context,
+                                           const struct confinement *confinement)
+{
+    struct job_context job = *context;
+    Pb__Status notice = PB__STATUS__INIT;
+    struct error err;
+    docker_split(&job);
+    if (!admit(&job, confinement, -1, &notice, &err) || !enter_directory(&job, &notice, &err))
+        container_give_up(&err);
+    execute(&job, notice.directory, ":", true);
+}
+
+void owner_try_container(const struct job_context *context, const struct confinement *confinement,
+                         int notice_fd)
+{
+    Pb__Status notice = PB__STATUS__INIT;
+    take_process_settings(context, NULL);
+    int exit_code = container_try(context, confinement, start_idle_container, &notice);
+    send_notice(notice_fd, &notice);
+    _exit(exit_code);
 }
 
 /* It has the variables of whoever started it, but for those that differ from host to host. */
@@ -205,14 +240,17 @@ void owner_run_task(const struct job_context *context, const struct confinement 
     const char *host = job->lsf.launch->host;
     struct error err;
     take_process_settings(job, streams);
+    docker_split(job);
     if (!admit(job, confinement, -1, &(Pb__Status){0}, &err)) {
         fprintf(stderr, "sluice: %s: %s\n", host, err.text);
         _exit(EXIT_CANNOT_RUN);
     }
-    if (chdir(task->directory) < 0) {
+    const char *directory = task->directory;
+    if (chdir(directory) < 0) {
         fprintf(stderr, "sluice: %s: cannot enter %s (%m), so the task runs in /tmp\n", host,
                 task->directory);
-        if (chdir("/tmp") < 0)
+        directory = "/tmp";
+        if (chdir(directory) < 0)
             _exit(EXIT_CANNOT_RUN);
     }
     struct strings words = {0};
@@ -220,8 +258,9 @@ void owner_run_task(const struct job_context *context, const struct confinement 
         strings_add(job->lsf.arena, &words, *word);
     strings_add(job->lsf.arena, &words, NULL);
     environ = task_environment(job, task);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    rlimits_apply(job->lsf.rules->usual);
+    take_last_settings(job, job->lsf.rules->container);
+    if (job->lsf.rules->container)
+        container_execute(job, (struct cargo){directory, words.items, environ});
     program_unblock_signals();
     execvp(task->words[0], words.items);
     int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

@@ -9,6 +9,8 @@
 #include "node/manner/manner.h"
 #include "torque/runtime/scripts.h"
 
+#define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin"
+
 /* As a shell would exit. */
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -21,7 +23,10 @@ struct job_context {
     const char *device_file;
     const char *kept_folder; /* The owner's, for output that has no other place yet. */
     uint64_t file_limit;
-    bool has_written; /* A command before the job has begun its output. */
+    bool has_written;             /* A command before the job has begun its output. */
+    const char *container_folder; /* These three are for ../container/docker.h. */
+    int entry_fd;
+    int client_fd;
 };
 
 /* A line for /bin/sh that runs around a job, with its standard streams on /dev/null. */
@@ -31,9 +36,10 @@ struct hook {
     enum {
         HOOK_OWNER,      /* With the job's variables. */
         HOOK_AS_THE_JOB, /* And in its directory, and with its output. */
-        HOOK_QUEUE,  /* With the system's PATH. Only the owner gets the submitter's variables. */
-        HOOK_DAEMON, /* Likewise, as whoever runs the daemons. */
-        HOOK_SCRIPT, /* No line, but `script`, whose output joins the job's. */
+        HOOK_QUEUE,     /* With the system's PATH. Only the owner gets the submitter's variables. */
+        HOOK_DAEMON,    /* Likewise, as whoever runs the daemons. */
+        HOOK_SCRIPT,    /* No line, but `script`, whose output joins the job's. */
+        HOOK_CONTAINER, /* No line, but a trial of the job's container. */
     } kind;
     const char *user; /* For HOOK_QUEUE. NULL: the owner. */
     bool confined;
@@ -50,6 +56,10 @@ _Noreturn void owner_run_job(const struct job_context *context,
 _Noreturn void owner_run_prelude(const struct job_context *context,
                                  const struct confinement *confinement, const char *command,
                                  int notice);
+
+/* Becomes a hook of the kind HOOK_CONTAINER. */
+_Noreturn void owner_try_container(const struct job_context *context,
+                                   const struct confinement *confinement, int notice);
 
 /* Becomes a task, which tells of any trouble on its own standard error. */
 _Noreturn void owner_run_task(const struct job_context *context,
@@ -89,6 +99,7 @@ _Noreturn void reader_serve(void);
 _Noreturn void owner_run_hook(const struct job_context *context,
                               const struct confinement *confinement, const struct hook *hook);
 
+void program_silence(int input); /* Its streams are /dev/null, but for an `input` other than -1. */
 void program_unblock_signals(void); /* Whatever was sent meanwhile arrives now. */
 
 /* As execve(), with no signal blocked. It says why it fails on standard error. */
@@ -96,7 +107,8 @@ _Noreturn void program_execute(const char *path, char *const *argv, char *const 
 
 /* Runs argv[0] to its end, and gives its exit code. Its output goes to /dev/null, and so does its
  * input if that is -1. It is killed after `patience_s`, unless that is 0. */
-int program_run(const char *const *argv, char *const *environment, int input, unsigned patience_s);
+int program_finish(const char *const *argv, char *const *environment, int input,
+                   unsigned patience_s);
 
 /* prologues.c */
 

@@ -1,6 +1,7 @@
 #include "base/os/clock.h"
 #include "base/units.h"
-#include "node/job/supervisor.h"
+#include "node/conduct/conduct.h"
+#include "node/container/docker.h"
 
 #include <signal.h>
 
@@ -9,8 +10,15 @@ enum {
     STOP_POLL_MS = 10,
 };
 
+/* Docker's containers are no children of ours. Its clients are, and must live to tell the exit
+ * code, so they are only stopped, woken and killed. */
 void signals_pass_on(struct supervisor *supervisor, int signal)
 {
+    if (docker_is_used(&supervisor->job) && !preparation_is_under_way(supervisor)) {
+        docker_signal(supervisor->job.container_folder, signal);
+        if (signal != SIGSTOP && signal != SIGCONT && signal != SIGKILL)
+            return;
+    }
     family_signal(&supervisor->family, supervisor->leader, signal);
     if (signal == SIGKILL)
         confine_kill(&supervisor->confinement);

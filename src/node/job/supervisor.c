@@ -271,6 +271,7 @@ static void take_launch(struct supervisor *supervisor, Pb__Launch *launch)
         .manner = launch->job->spec->pbs ? &torque_manner : &lsf_manner,
         .device_file = spool_path(arena, site->spool, attempt, SPOOL_DEVICE_FILE),
         .kept_folder = home_path(arena, site->home, HOME_OUTPUT "/%u", launch->job->owner->uid),
+        .container_folder = spool_path(arena, site->spool, attempt, SPOOL_CONTAINER_FOLDER),
         .file_limit = site->file_limit,
     };
     supervisor->hosts_only_tasks =

@@ -58,7 +58,9 @@ static struct sequel sequel_of(const Pb__Sequel *wire)
                            wire->avoids_host,
                            wire->goes_last,
                            {wire->hosts, wire->n_hosts},
-                           strlen(wire->why) <= WHY_MAX_BYTES ? wire->why : NULL};
+                           strlen(wire->why) <= WHY_MAX_BYTES ? wire->why : NULL,
+                           wire->of_container ? REASON_CONTAINER_RETRY : REASON_NONE,
+                           wire->of_container ? REASON_HELD_FOR_CONTAINER : REASON_NONE};
 }
 
 static void take_result(struct engine *engine, struct run *run, const struct host *host,

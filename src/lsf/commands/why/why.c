@@ -24,6 +24,7 @@ static void add_particulars(struct arena *arena, json_t *account, const Pb__Reas
         [REASON_HELD_BY_OWNER] = "owner",
         [REASON_HELD_BY_ADMIN] = "admin",
         [REASON_HELD_FOR_REQUEUES] = "requeues",
+        [REASON_HELD_FOR_CONTAINER] = "container",
         [REASON_HELD_FOR_RETRIES] = "retries",
         [REASON_BARRED] = "barred",
         [REASON_PAUSED] = "paused",

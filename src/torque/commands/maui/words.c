@@ -94,10 +94,15 @@ double entry_priority(const Pb__Entry *entry)
 const char *entry_state(const Pb__Entry *entry)
 {
     static const char *const of_obstacles[REASON_CODES] = {
-        [REASON_HELD_BY_OWNER] = "Hold",    [REASON_HELD_BY_ADMIN] = "Hold",
-        [REASON_BARRED] = "Hold",           [REASON_DEPENDENCY] = "Hold",
-        [REASON_DEPENDENCY_NEVER] = "Hold", [REASON_AWAITED_LINKS] = "Hold",
-        [REASON_BEGIN_TIME] = "Hold",       [REASON_RETRY] = "Deferred",
+        [REASON_HELD_BY_OWNER] = "Hold",
+        [REASON_HELD_BY_ADMIN] = "Hold",
+        [REASON_BARRED] = "Hold",
+        [REASON_DEPENDENCY] = "Hold",
+        [REASON_DEPENDENCY_NEVER] = "Hold",
+        [REASON_AWAITED_LINKS] = "Hold",
+        [REASON_BEGIN_TIME] = "Hold",
+        [REASON_RETRY] = "Deferred",
+        [REASON_CONTAINER_RETRY] = "Deferred",
     };
     if (entry->attempt)
         return entry->state == STATE_RUNNING ? "Running" : "Suspended";
