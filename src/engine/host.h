@@ -44,6 +44,10 @@ enum ladder {
     LADDERS,
 };
 
+enum {
+    HOST_KEEPSAKES = 32
+};
+
 struct host {
     struct pool **pools; /* By resource; NULL for one that cannot be reserved. */
     size_t index;
@@ -75,6 +79,7 @@ struct host {
     struct layout *layout; /* Made when a job is first to be bound here. */
     bool may_resume;       /* No attempt was suspended or resumed for load since its last report. */
     bool changed;
+    uint64_t keepsakes[HOST_KEEPSAKES]; /* The latest first. Only jobs that have one read them. */
 
     /* These follow from the policy too. */
     struct arena bound_memory;

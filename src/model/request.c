@@ -178,6 +178,7 @@ static struct request merge_choice(struct arena *arena, const struct request *sp
         .numa_policy = specific->numa_policy ? specific->numa_policy : general->numa_policy,
         .gpus = merge_gpus(arena, &specific->gpus, &general->gpus),
         .locality = specific->locality.wanted ? specific->locality : general->locality,
+        .keepsake = specific->keepsake,
     };
     merged.locality.level = arena_string(arena, merged.locality.level);
     const struct strings same[] = {specific->same, general->same};
@@ -292,6 +293,8 @@ static void put_choice(struct buffer *key, const struct request *request)
         put_entry(key, 'n', NULL, request->numa_policy, 0);
     if (request->locality.wanted)
         put_locality(key, &request->locality);
+    if (request->keepsake)
+        put_entry(key, 'K', NULL, (int64_t)request->keepsake, 0);
     buffer_putc(key, request->exclusive ? 'X' : '.');
 }
 

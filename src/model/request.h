@@ -92,6 +92,10 @@ struct request {
     struct gpu_request gpus; /* Merging turns its count into an amount of each group. */
     struct locality locality;
 
+    /* Unless 0, stands for something that it leaves on its hosts, such as cached files. Among hosts
+     * of equal preference, it would rather have those where one like it has run. */
+    uint64_t keepsake;
+
     /* Tried in turn if it does not fit. Each has as many tasks, and no alternatives of its own. */
     struct request *alternatives;
     size_t alternative_count;

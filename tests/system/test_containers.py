@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from conducting import APPLICATIONS, QUEUES, application, in_each, outcome, output, placed
+from conducting import (APPLICATIONS, PARAMS, QUEUES, application, in_each, outcome, output,
+                        placed)
 from harness import as_user, process_state, queue, wait_for
 
 CHOSEN = "docker[image($LSB_CONTAINER_IMAGE)]"
@@ -148,6 +149,20 @@ def test_a_container_that_cannot_start_keeps_its_job_and_spares_the_host(cluster
     assert "container could not be started" in cluster.out("bjobs", "-p", job)
     assert "nosuchimage:absent" in "".join(cluster.out("bhist", "-l", job).split())
     assert output(cluster, "echo fine", env={"LSB_CONTAINER_IMAGE": "picture"}) == "fine\n"
+
+
+@in_each("DOCKER_IMAGE_AFFINITY", (QUEUES, APPLICATIONS, PARAMS))
+def test_a_job_prefers_the_host_that_has_its_image(cluster, file):
+    def host_of(image, *words):
+        job = cluster.submit(*words, "true", env={"LSB_CONTAINER_IMAGE": image})
+        assert cluster.finish(job) == "DONE"
+        return cluster.field(job, "exec_host")
+
+    install(cluster, "docker")
+    cluster.up(placed(file, {"CONTAINER": CHOSEN}, DOCKER_IMAGE_AFFINITY="Y"), hosts=2)
+    assert [host_of("one", "-m", "host2"), host_of("other", "-m", "host1")] == ["host2", "host1"]
+    assert [host_of("one", "-R", "order[slots]"), host_of("other")] == ["host2", "host1"]
+    assert host_of("one", "-m", "host1+1 host2") == "host1"
 
 
 def test_tasks_on_other_hosts_get_containers(cluster):

@@ -1,4 +1,5 @@
 /* restore.c - stored records, back into the engine. */
+#include "controller/core/containers.h"
 #include "controller/core/internal.h"
 
 #include <math.h>
@@ -38,8 +39,10 @@ bool record_to_terms(struct core *core, const Pb__JobRecord *record, struct job_
         .timing = {spec->begin_ms, spec->deadline_ms, spec->dies_orphaned, spec->awaited_links},
         .revision = record->revision,
     };
-    return request_from_wire(arena, spec->request, request) &&
-           indices_from_wire(arena, spec->indices, spec->n_indices, &terms->indices);
+    if (!request_from_wire(arena, spec->request, request))
+        return false;
+    request->keepsake = containers_keepsake(core, terms->queue, record);
+    return indices_from_wire(arena, spec->indices, spec->n_indices, &terms->indices);
 }
 
 struct job *record_to_job(struct core *core, const Pb__JobRecord *record, struct arena *arena)

@@ -1,15 +1,15 @@
 /* submit.c - new jobs. */
 #include "base/units.h"
+#include "controller/core/containers.h"
 #include "controller/core/describe.h"
 #include "controller/core/watch/watch.h"
 #include "lsf/runtime/ceilings.h"
-#include "lsf/syntax/container.h"
-#include "wire/variables.h"
 
 struct intake {
     struct core *core;
     struct call *call;
     struct payload *payloads; /* In the round, by their number in the call. */
+    const char *chosen_image; /* Of the job in hand, or NULL. */
 };
 
 static bool payload_is_valid(const Pb__Submit *submit, uint32_t number)
@@ -103,6 +103,7 @@ static Pb__JobRecord *make_record(const struct intake *intake, Pb__JobSpec *spec
         spec->pbs->server = field_text(site_suffix(&core->site, core->engine->policy));
     record->owner = intake->call->caller;
     record->submit_host = field_text(intake->call->host_name);
+    record->chosen_image = field_text(intake->chosen_image);
     record->submit_ms = core->engine->now_ms;
     record_take_admission(core, record, admission, &intake->call->arena);
     return record;
@@ -231,37 +232,10 @@ struct admission spec_examine(struct core *core, struct call *call, const struct
     return engine_admit(core->engine, &application, arena);
 }
 
-static const Pb__Container *container_of(const struct core *core, const struct admission *admission)
+static struct bytes environment_of(const Pb__Submit *submit, const Pb__Submission *submission)
 {
-    const struct application_profile *profile =
-        policy_application(core->engine->policy, admission->charge.application);
-    const Pb__Rules *levels[] = {profile ? profile->conduct.rules : NULL,
-                                 admission->queue->policy->conduct.rules};
-    EACH (level, levels, ARRAY_LEN(levels))
-        if (*level && (*level)->container)
-            return (*level)->container;
-    return NULL;
-}
-
-static struct refusal check_image(const struct intake *intake, const Pb__Submission *submission,
-                                  const struct admission *admission)
-{
-    struct arena *arena = &intake->call->arena;
-    const Pb__Container *container = container_of(intake->core, admission);
-    struct strings variables = {0};
-    struct error err;
-    if (!container || !container->job_chooses)
-        return (struct refusal){REFUSED_NOTHING};
-    if (submission->environment) {
-        ProtobufCBinaryData packed =
-            intake->call->message->submit->payloads[submission->environment - 1];
-        variables = variables_unpack(arena, (struct bytes){packed.data, packed.len});
-    }
-    const char *chosen = variables_find(variables, LSF_IMAGE_VARIABLE, strlen(LSF_IMAGE_VARIABLE));
-    if (lsf_container_image(container, chosen, &err))
-        return (struct refusal){REFUSED_NOTHING};
-    return (struct refusal){REFUSED_MALFORMED, LSF_IMAGE_VARIABLE,
-                            arena_printf(arena, "It runs in a container, and %s.", err.text)};
+    return submission->environment ? bytes_of(submit->payloads[submission->environment - 1])
+                                   : (struct bytes){"", 0};
 }
 
 static struct admission examine(const struct intake *intake, const Pb__Submission *submission,
@@ -297,8 +271,11 @@ void handle_submit(struct core *core, struct call *call)
     MESSAGE_EACH (submission, submit, jobs) {
         struct condition dependency = {0};
         struct admission admission = examine(&intake, *submission, &dependency);
+        intake.chosen_image = NULL;
         if (!admission.refusal.code)
-            admission.refusal = check_image(&intake, *submission, &admission);
+            admission.refusal =
+                containers_check_image(core, &admission, environment_of(submit, *submission),
+                                       &intake.chosen_image, &call->arena);
         Pb__Result *result = reply_add_result(&call->arena, &reply, admission.refusal);
         if (!admission.refusal.code)
             enter(&intake, *submission, &admission, &dependency, result);

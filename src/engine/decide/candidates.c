@@ -2,6 +2,7 @@
  * Unless something ranks them, that is the most free slots first, and the index gives that order
  * without a look at any host that is not asked. */
 #include "engine/decide/decide.h"
+#include "engine/supply/keepsakes.h"
 
 static bool uses_index(const struct trial *trial)
 {
@@ -178,6 +179,7 @@ void candidates_add(struct placing *placing, struct host *host, const struct bit
 {
     const struct trial *trial = placing->trial;
     struct plan *plan = trial->engine->plan;
+    uint64_t keepsake = trial->shape->request.keepsake;
     bool is_first = !plan->candidates.count;
     if (placing->sifts && is_first && !host_offer(placing, host))
         return;
@@ -185,7 +187,7 @@ void candidates_add(struct placing *placing, struct host *host, const struct bit
         host,
         stage,
         trial_preference(trial, host),
-        bits_has(near, host->index),
+        bits_has(near, host->index) || (keepsake && host_has_keepsake(host, keepsake)),
         trial->lifting ? 0 : host_score(placing, host),
     };
     if (!placing->sifts || is_first)

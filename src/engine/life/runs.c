@@ -1,5 +1,6 @@
 /* runs.c - attempts: from dispatch, through suspension, to their end. */
 #include "engine/order/order.h"
+#include "engine/supply/keepsakes.h"
 
 /* Long enough that a broken host does not spin, and short enough that a mended one is used. */
 #define FAILED_LAUNCH_REST_MS (5 * SECOND_MS)
@@ -192,6 +193,10 @@ void engine_run_started(struct engine *engine, struct run *run, int64_t start_ms
     run_record(engine, run, (struct job_event){.kind = EVENT_STARTED, .time_ms = run->start_ms});
     run_note_change(engine, run, false);
     run_end_move(engine, run);
+    uint64_t keepsake = run->job->shape->request.keepsake;
+    EACH (holding, run->holdings, keepsake ? run->holding_count : 0)
+        if (holding->number == RESOURCE_SLOTS)
+            host_gain_keepsake(holding->host, keepsake);
 }
 
 void engine_run_halted(struct run *run, bool halted)

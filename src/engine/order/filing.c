@@ -138,7 +138,7 @@ static void bind_pattern(struct engine *engine, struct shape *shape)
 static bool ranks_hosts(const struct shape *shape)
 {
     const struct request *request = &shape->request;
-    bool ranks = request->order_count || shape->queue->prefers_hosts ||
+    bool ranks = request->order_count || request->keepsake || shape->queue->prefers_hosts ||
                  shape->queue->policy->placement.term_count;
     EACH (member, request->hosts.items, request->hosts.count)
         ranks |= member->preference > 0;
@@ -227,6 +227,8 @@ void shape_bind(struct engine *engine, struct shape *shape)
     if (request->gpus.wanted)
         *request = request_merge(memory, request, &(struct request){.gpus = policy->default_gpus});
     settle_exclusion(request);
+    for (size_t number = 0; number <= request->alternative_count; number++)
+        request_choice(request, number)->keepsake = shape->asked.keepsake;
     request_bind(request, policy);
     bind_choice(engine, shape, memory);
     size_t count = request->alternative_count;

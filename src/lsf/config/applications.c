@@ -45,7 +45,7 @@ static const struct key keys[] = {
     GUARD_KEYS(FIELD(profile.guards)),
 };
 
-static const char unsupported[] = "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE DOCKER_IMAGE_AFFINITY "
+static const char unsupported[] = "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE "
                                   "MAX_PREEXEC_RETRY NETWORK_REQ PLAN REMOTE_MAX_PREEXEC_RETRY "
                                   "RESIZABLE_JOBS " CONDUCT_APPLICATION_UNSUPPORTED;
 

@@ -26,6 +26,14 @@ static bool parse_no(struct conduct_value value, void *field, struct error *err)
     return parsed;
 }
 
+static bool parse_answer(struct conduct_value value, void *field, struct error *err)
+{
+    protobuf_c_boolean yes = false;
+    bool parsed = parse_yes(value, &yes, err);
+    *(int32_t *)field = yes ? ANSWER_YES : ANSWER_NO;
+    return parsed;
+}
+
 static bool parse_exhaustion(struct conduct_value value, void *field, struct error *err)
 {
     int index = 0;
@@ -178,6 +186,7 @@ static const struct part {
     {"PRE_POST_EXEC_USER", parse_user, RULE(command_user)},
     {"JOB_STARTER", lsf_parse_line, RULE(starter)},
     {"CONTAINER", parse_container, RULE(container)},
+    {"DOCKER_IMAGE_AFFINITY", parse_answer, RULE(image_affinity)},
     {"LOCAL_MAX_PREEXEC_RETRY", lsf_parse_count, RULE(max_retries)},
     {"LOCAL_MAX_PREEXEC_RETRY_ACTION", parse_exhaustion, RULE(after_retries)},
     {"JOB_POSTPROC_TIMEOUT", lsf_parse_minutes, RULE(post_timeout_ms)},

@@ -29,6 +29,10 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
     {"MAX_JOB_REQUEUE", read_conduct, (at), \
      .doc = "After this many requeues for its exit code, a job is held."},
 
+#define CONDUCT_AFFINITY_KEY(at) \
+    {"DOCKER_IMAGE_AFFINITY", read_conduct, (at), \
+     .doc = "Y: a job in Docker prefers hosts where its image has run."},
+
 #define CONDUCT_POST_KEYS(at) \
     {"JOB_POSTPROC_TIMEOUT", read_conduct, (at), \
      .doc = "Minutes after which a post-execution command is killed."}, \
@@ -79,6 +83,7 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "Y or limits: jobs get the limits of the PAM service lsf. session: its session."}, \
     {"CPU_FREQUENCY", read_conduct, (at), \
      .doc = "The processors' frequency while an exclusive job runs, such as 2.5GHz."}, \
+    CONDUCT_AFFINITY_KEY(at) \
     CONDUCT_COUNT_KEYS(at)
 
 #define CONDUCT_QUEUE_KEYS(at) \
@@ -123,6 +128,7 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
 #define CONDUCT_APPLICATION_UNSUPPORTED "MEMLIMIT_TYPE "
 
 #define CONDUCT_PARAMS_KEYS(at) \
+    CONDUCT_AFFINITY_KEY(at) \
     CONDUCT_COUNT_KEYS(at) \
     CONDUCT_POST_KEYS(at) \
     {"DEFAULT_HOST_SPEC", read_reference_host, (at), \
