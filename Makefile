@@ -19,8 +19,9 @@ LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
-	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale bench-cluster bench-polling \
-	bench-submitting bench-listing bench-whatif bench-kube bench-kube-jobs clean
+	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale \
+	bench-cluster bench-polling bench-submitting bench-listing bench-whatif bench-kube \
+	bench-kube-jobs clean
 
 # Huge pages save the compiler time on a virtual machine.
 COMPILE = MAKEFLAGS= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \

@@ -111,6 +111,15 @@ def test_dockers_client_is_the_drivers_user_and_the_job_its_owner(site, file):
     assert (site.work / "out").stat().st_uid == owner.pw_uid
 
 
+def test_a_starter_is_the_clients_user_too(cluster):
+    install(cluster, "docker")
+    cluster.up(placed(QUEUES, CONTAINER="docker[image(idle) starter(ghost)]",
+                      LOCAL_MAX_PREEXEC_RETRY=1))
+    job = cluster.submit("true")
+    cluster.wait_states({job: "PSUSP"})
+    assert "hasnouserghost" in "".join(cluster.out("bhist", "-l", job).split())
+
+
 def test_signals_and_clean_up_go_through_docker(cluster):
     calls = install(cluster, "docker")
     cluster.up(placed(QUEUES, CONTAINER="docker[image(picture)]"))
@@ -168,7 +177,8 @@ def test_a_job_prefers_the_host_that_has_its_image(cluster, file):
 def test_tasks_on_other_hosts_get_containers(cluster):
     calls = install(cluster, "podman")
     cluster.up(placed(QUEUES, CONTAINER="podman[image(picture)]"), hosts=2, slots=1)
-    assert output(cluster, "-n", 2, "blaunch -no-shell echo task") == "task\ntask\n"
+    command = f"PATH=/bin {cluster.programs}/blaunch -no-shell echo task"
+    assert output(cluster, "-n", 2, command) == "task\ntask\n"
     assert [call["words"][-3:] for call in calls("run")].count(["picture", "echo", "task"]) == 2
 
 
@@ -188,3 +198,4 @@ def test_mistakes_are_named(cluster, key, value, finding):
     cluster.configure({QUEUES: queue("q", **{key: value})})
     result = cluster.run("sluice", "check", cluster.config, code=None)
     assert finding in result.stdout + result.stderr
+    assert bool(result.returncode) == ("unsupported" not in finding)

@@ -145,9 +145,7 @@ static bool parse_variables(struct conduct_value value, void *field, struct erro
 
 static bool parse_container(struct conduct_value value, void *field, struct error *err)
 {
-    Pb__Container **container = field;
-    *container = lsf_parse_container(value.arena, value.text, err);
-    return *container;
+    return lsf_parse_container(value.arena, value.text, field, err);
 }
 
 #define RULE(field) .offset = offsetof(Pb__Rules, field)
@@ -185,7 +183,7 @@ static const struct part {
     {"HOST_POST_EXEC", lsf_parse_line, RULE(host_post_command)},
     {"PRE_POST_EXEC_USER", parse_user, RULE(command_user)},
     {"JOB_STARTER", lsf_parse_line, RULE(starter)},
-    {"CONTAINER", parse_container, RULE(container)},
+    {"CONTAINER", parse_container},
     {"DOCKER_IMAGE_AFFINITY", parse_answer, RULE(image_affinity)},
     {"LOCAL_MAX_PREEXEC_RETRY", lsf_parse_count, RULE(max_retries)},
     {"LOCAL_MAX_PREEXEC_RETRY_ACTION", parse_exhaustion, RULE(after_retries)},
@@ -252,7 +250,8 @@ bool read_container_driver(struct builder *builder, const struct key *key,
     struct lsf_driver driver;
     if (!lsf_parse_driver(builder->arena, entry->value, &driver, err))
         return false;
-    conduct_rules(builder, field)->container_user = field_text(driver.user);
+    if (driver.user)
+        conduct_rules(builder, field)->container_user = field_text(driver.user);
     if (driver.programs.count)
         WARN_ABOUT(builder, entry, STATUS_UNSUPPORTED,
                    "unsupported: %s. Sluice runs the runtime itself, and uses only context[]",

@@ -69,9 +69,9 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "As POST_EXEC, but last, and on each of the job's hosts."}, \
     {"JOB_STARTER", read_conduct, (at), \
      .doc = "Wraps each job, whose command goes at %USRCMD or else at the end."}, \
-    {"CONTAINER", read_conduct, (at), \
+    {"CONTAINER", read_conduct, (at), .guards_access = true, \
      .doc = "runtime[image(name) options(words)]: its jobs run in that container."}, \
-    {"EXEC_DRIVER", read_container_driver, (at), \
+    {"EXEC_DRIVER", read_container_driver, (at), .guards_access = true, \
      .doc = "context[user(name)]: who runs Docker's client. Unset: the daemons' user."}, \
     {"REQUEUE_EXIT_VALUES", read_conduct, (at), \
      .doc = "Exit codes that requeue a job: n, all, ~n, and EXCLUDE(n) to leave the host."}, \

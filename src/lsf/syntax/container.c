@@ -141,32 +141,51 @@ static bool parse_runtime(const char *name, Pb__Container *container, struct err
                 name);
 }
 
-static bool parse_parts(struct arena *arena, const char *text, Pb__Container *container,
-                        struct error *err)
+static bool parse_user(const char *text, const char **user, struct error *err)
 {
-    bool has_image = false;
-    for (struct clause part; *text;) {
-        if (!take_clause(arena, &text, "()", &part, err))
-            return false;
-        bool is_image = !has_image && text_equal(part.name, "image");
-        if (!is_image && !text_equal(part.name, "options"))
-            return FAIL(err, "expected one image() and options(), but found %s()", part.name);
-        if (!(is_image ? parse_image : parse_options)(arena, part.body, container, err))
-            return false;
-        has_image |= is_image;
-    }
-    return has_image || FAIL(err, "image() is missing");
+    *user = text;
+    return (*text && !strpbrk(text, BLANKS)) ||
+           FAIL(err, "expected one user, but found \"%.40s\"", text);
 }
 
-Pb__Container *lsf_parse_container(struct arena *arena, const char *text, struct error *err)
+static bool parse_part(struct arena *arena, struct clause part, Pb__Container *container,
+                       const char **user, struct error *err)
+{
+    if (text_equal(part.name, "image") && !*container->image && !container->job_chooses)
+        return parse_image(arena, part.body, container, err);
+    if (text_equal(part.name, "options"))
+        return parse_options(arena, part.body, container, err);
+    if (text_equal(part.name, "starter") && !*user)
+        return parse_user(part.body, user, err);
+    return FAIL(err, "expected one each of image(), options() and starter(), but found %s()",
+                part.name);
+}
+
+static bool parse_parts(struct arena *arena, const char *text, Pb__Container *container,
+                        const char **user, struct error *err)
+{
+    for (struct clause part; *text;)
+        if (!take_clause(arena, &text, "()", &part, err) ||
+            !parse_part(arena, part, container, user, err))
+            return false;
+    return *container->image || container->job_chooses || FAIL(err, "image() is missing");
+}
+
+bool lsf_parse_container(struct arena *arena, const char *text, Pb__Rules *rules, struct error *err)
 {
     Pb__Container *container = MESSAGE_NEW(arena, container);
+    const char *user = NULL;
     struct clause whole;
-    bool parsed = take_clause(arena, &text, "[]", &whole, err) &&
-                  (!*text || FAIL(err, "expected one runtime, but \"%.40s\" follows", text)) &&
-                  parse_runtime(whole.name, container, err) &&
-                  parse_parts(arena, whole.body, container, err);
-    return parsed ? container : NULL;
+    if (!take_clause(arena, &text, "[]", &whole, err))
+        return false;
+    if (*text)
+        return FAIL(err, "expected one runtime, but \"%.40s\" follows", text);
+    if (!parse_runtime(whole.name, container, err) ||
+        !parse_parts(arena, whole.body, container, &user, err))
+        return false;
+    rules->container = container;
+    rules->container_user = field_text(text_or(rules->container_user, user));
+    return true;
 }
 
 static bool parse_context(struct arena *arena, const char *text, struct lsf_driver *driver,
@@ -174,11 +193,9 @@ static bool parse_context(struct arena *arena, const char *text, struct lsf_driv
 {
     const char *rest = text;
     struct clause user;
-    if (!take_clause(arena, &rest, "()", &user, err) || *rest || !text_equal(user.name, "user") ||
-        !*user.body || strpbrk(user.body, BLANKS))
+    if (!take_clause(arena, &rest, "()", &user, err) || *rest || !text_equal(user.name, "user"))
         return FAIL(err, "expected user(name), but found \"%.40s\"", text);
-    driver->user = user.body;
-    return true;
+    return parse_user(user.body, &driver->user, err);
 }
 
 bool lsf_parse_driver(struct arena *arena, const char *text, struct lsf_driver *driver,

@@ -7,8 +7,10 @@
 
 #define LSF_IMAGE_VARIABLE "LSB_CONTAINER_IMAGE"
 
-/* "runtime[image(name) options(words)]". NULL on failure. */
-Pb__Container *lsf_parse_container(struct arena *arena, const char *text, struct error *err);
+/* "runtime[image(name) options(words) starter(user)]". The last is an older way to give
+ * EXEC_DRIVER's user. After a failure `rules` is as it was. */
+bool lsf_parse_container(struct arena *arena, const char *text, Pb__Rules *rules,
+                         struct error *err);
 
 struct lsf_driver {
     const char *user;        /* Or NULL. */

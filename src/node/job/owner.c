@@ -257,10 +257,11 @@ void owner_run_task(const struct job_context *context, const struct confinement 
     MESSAGE_EACH (word, task, words)
         strings_add(job->lsf.arena, &words, *word);
     strings_add(job->lsf.arena, &words, NULL);
-    environ = task_environment(job, task);
+    char **environment = task_environment(job, task);
     take_last_settings(job, job->lsf.rules->container);
     if (job->lsf.rules->container)
-        container_execute(job, (struct cargo){directory, words.items, environ});
+        container_execute(job, (struct cargo){directory, words.items, environment});
+    environ = environment;
     program_unblock_signals();
     execvp(task->words[0], words.items);
     int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

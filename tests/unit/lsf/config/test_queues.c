@@ -157,7 +157,7 @@ static void mistakes_are_reported(void **state)
     static const struct mistake applications[] = {
         {"RUNTIME = 5", "1: warning: NAME: it is missing"},
         {"NAME = a\nPREEMPT_DELAY = 0", "3: warning: PREEMPT_DELAY: 0 leaves the queue's value"},
-        {"NAME = a\nCSM_REQ = x", "3: warning: CSM_REQ: unsupported"},
+        {"NAME = a\nBIND_JOB = x", "3: warning: BIND_JOB: unsupported"},
     };
     EXPECT_MISTAKES(queues, QUEUE_BLOCK("q", "%s"));
     EXPECT_MISTAKES(applications, .applications = BLOCK("Application", "%s"));
