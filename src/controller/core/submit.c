@@ -1,5 +1,6 @@
 /* submit.c - new jobs. */
 #include "base/units.h"
+#include "controller/core/containers.h"
 #include "controller/core/describe.h"
 #include "controller/core/watch/watch.h"
 #include "lsf/runtime/ceilings.h"
@@ -8,6 +9,7 @@ struct intake {
     struct core *core;
     struct call *call;
     struct payload *payloads; /* In the round, by their number in the call. */
+    const char *chosen_image; /* Of the job in hand, or NULL. */
 };
 
 static bool payload_is_valid(const Pb__Submit *submit, uint32_t number)
@@ -101,6 +103,7 @@ static Pb__JobRecord *make_record(const struct intake *intake, Pb__JobSpec *spec
         spec->pbs->server = field_text(site_suffix(&core->site, core->engine->policy));
     record->owner = intake->call->caller;
     record->submit_host = field_text(intake->call->host_name);
+    record->chosen_image = field_text(intake->chosen_image);
     record->submit_ms = core->engine->now_ms;
     record_take_admission(core, record, admission, &intake->call->arena);
     return record;
@@ -229,6 +232,12 @@ struct admission spec_examine(struct core *core, struct call *call, const struct
     return engine_admit(core->engine, &application, arena);
 }
 
+static struct bytes environment_of(const Pb__Submit *submit, const Pb__Submission *submission)
+{
+    return submission->environment ? bytes_of(submit->payloads[submission->environment - 1])
+                                   : (struct bytes){"", 0};
+}
+
 static struct admission examine(const struct intake *intake, const Pb__Submission *submission,
                                 struct condition *dependency)
 {
@@ -262,6 +271,11 @@ void handle_submit(struct core *core, struct call *call)
     MESSAGE_EACH (submission, submit, jobs) {
         struct condition dependency = {0};
         struct admission admission = examine(&intake, *submission, &dependency);
+        intake.chosen_image = NULL;
+        if (!admission.refusal.code)
+            admission.refusal =
+                containers_check_image(core, &admission, environment_of(submit, *submission),
+                                       &intake.chosen_image, &call->arena);
         Pb__Result *result = reply_add_result(&call->arena, &reply, admission.refusal);
         if (!admission.refusal.code)
             enter(&intake, *submission, &admission, &dependency, result);

@@ -11,6 +11,7 @@
 key_reader read_conduct;
 key_reader read_conduct_limit; /* "[default] ceiling" */
 key_reader read_reference_host;
+key_reader read_container_driver;
 
 /* The action of a job control: a signal, a command or, but for resuming, CHKPNT. */
 conduct_parser conduct_parse_control;
@@ -27,6 +28,10 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "SUSPEND or EXIT: what becomes of the job then."}, \
     {"MAX_JOB_REQUEUE", read_conduct, (at), \
      .doc = "After this many requeues for its exit code, a job is held."},
+
+#define CONDUCT_AFFINITY_KEY(at) \
+    {"DOCKER_IMAGE_AFFINITY", read_conduct, (at), \
+     .doc = "Y: a job in Docker prefers hosts where its image has run."},
 
 #define CONDUCT_POST_KEYS(at) \
     {"JOB_POSTPROC_TIMEOUT", read_conduct, (at), \
@@ -64,6 +69,10 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "As POST_EXEC, but last, and on each of the job's hosts."}, \
     {"JOB_STARTER", read_conduct, (at), \
      .doc = "Wraps each job, whose command goes at %USRCMD or else at the end."}, \
+    {"CONTAINER", read_conduct, (at), .guards_access = true, \
+     .doc = "runtime[image(name) options(words)]: its jobs run in that container."}, \
+    {"EXEC_DRIVER", read_container_driver, (at), .guards_access = true, \
+     .doc = "context[user(name)]: who runs Docker's client. Unset: the daemons' user."}, \
     {"REQUEUE_EXIT_VALUES", read_conduct, (at), \
      .doc = "Exit codes that requeue a job: n, all, ~n, and EXCLUDE(n) to leave the host."}, \
     {"SUCCESS_EXIT_VALUES", read_conduct, (at), \
@@ -74,6 +83,7 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "Y or limits: jobs get the limits of the PAM service lsf. session: its session."}, \
     {"CPU_FREQUENCY", read_conduct, (at), \
      .doc = "The processors' frequency while an exclusive job runs, such as 2.5GHz."}, \
+    CONDUCT_AFFINITY_KEY(at) \
     CONDUCT_COUNT_KEYS(at)
 
 #define CONDUCT_QUEUE_KEYS(at) \
@@ -118,6 +128,7 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
 #define CONDUCT_APPLICATION_UNSUPPORTED "MEMLIMIT_TYPE "
 
 #define CONDUCT_PARAMS_KEYS(at) \
+    CONDUCT_AFFINITY_KEY(at) \
     CONDUCT_COUNT_KEYS(at) \
     CONDUCT_POST_KEYS(at) \
     {"DEFAULT_HOST_SPEC", read_reference_host, (at), \
