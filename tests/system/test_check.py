@@ -183,7 +183,7 @@ def test_a_bad_value_is_skipped_as_in_lsf(cluster, key, value, words):
 
 
 @pytest.mark.parametrize("key, value, words", [
-    ("USERS", "", 'write "all"'),
+    ("USERS", "", "remove the line"),
     ("USERS", "alice,bob", "separate names with blanks"),
     ("HOSTS", "h[4-1]", "range"),
     ("FAIRSHARE", "USER_SHARES[ann, 1]", "expected [name, value]"),

@@ -144,7 +144,7 @@ void entry_apply(struct builder *builder, const struct key *key, const struct en
     struct error err;
     if (!*entry->value && key->guards_access)
         NOTE_ERROR(builder->notebook, entry->place, entry->key,
-                   "it has no value; write \"all\" if there is to be no restriction");
+                   "it has no value; remove the line if there is to be no restriction");
     else if (!*entry->value)
         WARN_ABOUT(builder, entry, STATUS_NO_EFFECT, "it has no value, so the default applies");
     else if (!key->read(builder, key, entry, (char *)draft + key->offset, &err))
