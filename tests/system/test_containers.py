@@ -47,6 +47,8 @@ def test_podman_gets_the_jobs_folders_and_only_its_gpus(cluster, file):
     assert output(cluster, "-gpu", "num=2", "echo $CUDA_VISIBLE_DEVICES") == "0,1\n"
     assert len(calls("run")) == 2
     words = calls("run")[1]["words"]
+    # Podman 4.3.1 refuses --cgroups=disabled with the host's process numbers.
+    assert {"--cgroups=disabled", "--init"} <= set(words) and "--pid=host" not in words
     assert words[-5:-1] == ["--label", "a b", "picture", "/bin/sh"]
     assert {f"{path}:{path}" for path in (cluster.work, cluster.home)} <= set(
         values(words, "--volume"))

@@ -20,14 +20,15 @@ static void begin_apptainer(const struct job_context *job, const struct cargo *c
         strings_add(arena, line, "--nv");
 }
 
-/* Without cgroups or process numbers of its own, the container is followed like any other job. */
+/* Without cgroups of its own, the container is followed like any other job. Podman then insists on
+ * a PID namespace, whose first process would ignore signals if it were the job's. */
 static void begin_podman(const struct job_context *job, const struct cargo *cargo,
                          struct strings *line)
 {
     struct arena *arena = job->lsf.arena;
     struct strings gpus = text_split(arena, container_gpus(job), ",");
     add_words(arena, line,
-              "run --rm --interactive --cgroups=disabled --pid=host --env-host --entrypoint=");
+              "run --rm --interactive --cgroups=disabled --init --env-host --entrypoint=");
     strings_add(arena, line, arena_printf(arena, "--workdir=%s", cargo->directory));
     if (geteuid() != 0)
         add_words(arena, line, "--userns=keep-id --group-add=keep-groups");
