@@ -262,7 +262,8 @@ def test_the_running_cluster_counts_for_its_own_folder_or_on_request(cluster):
     live = json.loads(cluster.out("sluice", "check", cluster.work, "--live", "--json"))
     assert blamed(live["mistakes"]) == blamed(found)
     cluster.run("sluice", "down")
-    assert "needs a running" in cluster.run("sluice", "check", cluster.work, "--live", code=1).stderr
+    refused = cluster.run("sluice", "check", cluster.work, "--live", code=1)
+    assert "needs a running cluster" in refused.stderr
 
 
 def test_one_hidden_limit_among_a_thousand(desk):
