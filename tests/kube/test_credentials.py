@@ -4,6 +4,8 @@ import base64
 import json
 import os
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import yaml
@@ -38,6 +40,23 @@ def test_the_flag_then_the_variable_then_the_home_folder(kube):
     result = kube.sluice(*INSTALL, env={"KUBECONFIG": f"{kube.folder}/none:{good}:{bad}"})
     assert REACHED in result.stdout
     assert "401" in kube.sluice(*INSTALL, env={"KUBECONFIG": f"{bad}:{good}"}, code=1).stderr
+
+
+class CutShort(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(401)
+        self.send_header("Content-Length", "100")
+        self.end_headers()
+
+
+def test_a_refusal_that_is_cut_short_is_still_a_refusal(kube):
+    with HTTPServer(("127.0.0.1", 0), CutShort) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        config = write_config(kube, cluster={"server": f"http://127.0.0.1:{server.server_port}"})
+        result = kube.sluice(*INSTALL, "--kubeconfig", config, code=1)
+        server.shutdown()
+    assert ": 401" in result.stderr
 
 
 def test_a_file_from_windows_with_relative_paths(kube):

@@ -292,9 +292,11 @@ static void finish(CURL *transfer, CURLcode result)
     curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &owner);
     curl_easy_getinfo(transfer, CURLINFO_RETRY_AFTER, &retry_s);
     struct exchange *exchange = (struct exchange *)owner;
-    struct reply reply = {result ? NO_ANSWER : status_of(exchange),
+    /* A server that refuses a call before it has read the body may cut its own answer short. */
+    bool answered = !result || status_of(exchange) / 100 == 4;
+    struct reply reply = {answered ? status_of(exchange) : NO_ANSWER,
                           .retry_ms = MIN(MAX(retry_s, 0), 60) * SECOND_MS};
-    if (result)
+    if (!answered)
         reply.problem = curl_easy_strerror(result);
     else if (!is_success(reply.status))
         reply.problem = problem_of(exchange, reply.status);
