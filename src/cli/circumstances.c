@@ -10,7 +10,6 @@
 
 #include <grp.h>
 #include <pwd.h>
-#include <sys/stat.h>
 
 enum {
     MOST_LOOK_UPS = 2000, /* Each may ask a directory server. */
@@ -47,11 +46,8 @@ static bool configures(struct arena *arena, const char *path, const char *home)
 {
     struct up_settings settings;
     struct error err;
-    struct stat own;
-    struct stat given;
     return settings_load(arena, home, &settings, &err) && settings.joined <= 0 &&
-           stat(daemons_config_path(arena, home, &settings), &own) == 0 &&
-           stat(path, &given) == 0 && own.st_dev == given.st_dev && own.st_ino == given.st_ino;
+           file_is_same(daemons_config_path(arena, home, &settings), path);
 }
 
 /* A check needs no cluster, so one that does not answer at once is done without. */

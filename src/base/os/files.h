@@ -24,6 +24,7 @@ bool file_make_directories(const char *path, mode_t mode, struct error *err);
 
 bool file_sync_directory(const char *path); /* Puts the names in it on disk. */
 bool file_is_directory(const char *path);
+bool file_is_same(const char *a, const char *b); /* Not if either is missing. */
 
 /* The names in a folder that do not begin with a dot, sorted. None if it cannot be read. */
 struct strings file_list(struct arena *arena, const char *folder);

@@ -14,7 +14,7 @@ static bool may_create(struct arena *arena, const char *home, const char *file, 
 {
     struct stat status;
     /* A name there that is free now may be the store's, or its log's, at the next start. */
-    if (is_same_file(file_parent(arena, file), home_path(arena, home, HOME_STATE)))
+    if (file_is_same(file_parent(arena, file), home_path(arena, home, HOME_STATE)))
         return FAIL(err, "%s is in the store's own folder; put the backup elsewhere", file);
     return lstat(file, &status) < 0 ||
            FAIL(err, "%s exists already; remove it, or choose another name", file);

@@ -33,7 +33,6 @@ bool sync_to_disk(const char *path, struct error *err);
 
 /* premises.c: the home, and the SQLite store in it. */
 bool premises_are_own(const char *home, struct error *err);
-bool is_same_file(const char *a, const char *b);
 
 /* Makes the home if need be. Fails while its controller runs, and keeps one from starting until the
  * program ends. */

@@ -13,14 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* Root would otherwise open what another user has put there. */
 bool premises_are_own(const char *home, struct error *err)
 {

@@ -29,7 +29,7 @@ static bool verify_backup(struct restore *restore, struct error *err)
     struct stat status;
     if (stat(file, &status) < 0)
         return FAIL(err, "cannot read %s: %m", file);
-    if (is_same_file(file, home_path(restore->arena, restore->home, HOME_STORE)))
+    if (file_is_same(file, home_path(restore->arena, restore->home, HOME_STORE)))
         return FAIL(err, "%s is the store itself; copy it with \"sluice backup\"", file);
     if (!S_ISREG(status.st_mode))
         return FAIL(err, "%s is not a plain file", file);

@@ -199,11 +199,7 @@ static char *deliver(const struct job_context *job, const struct stream *stream,
 
 static bool share_a_file(const struct stream *a, const struct stream *b)
 {
-    struct stat first;
-    struct stat second;
-    return a->destination && b->destination && stat(a->destination, &first) == 0 &&
-           stat(b->destination, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return a->destination && b->destination && file_is_same(a->destination, b->destination);
 }
 
 /* Two names may lead to one file, and then overwriting it with the output would lose the errors. */

@@ -42,8 +42,8 @@ static void doubt_new_host_names(struct study *study)
 {
     const struct variant *current = &study->variants[SIDE_CURRENT];
     const struct variant *proposed = &study->variants[SIDE_PROPOSED];
-    struct strings before = current->timetable.versions.items->policy->host_names;
-    struct strings after = proposed->timetable.versions.items->policy->host_names;
+    struct strings before = first_policy(current)->host_names;
+    struct strings after = first_policy(proposed)->host_names;
     struct labels known = {0};
     EACH (name, before.items, before.count)
         labels_add(&known, *name);

@@ -1,4 +1,5 @@
 /* prepare.c - gathers the jobs, the hosts and the two policies. */
+#include "base/os/files.h"
 #include "base/units.h"
 #include "sim/command.h"
 #include "sim/whatif/study.h"
@@ -12,14 +13,6 @@ void study_note(struct study *study, const char *format, ...)
     va_start(arguments, format);
     strings_add(&study->arena, &study->notes, arena_vprintf(&study->arena, format, arguments));
     va_end(arguments);
-}
-
-static bool are_one_folder(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return first && second && stat(first, &a) == 0 && stat(second, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 /* A log needs the cluster only for what qmgr has added to its configuration. */
@@ -49,7 +42,7 @@ static bool read_configurations(struct study *study, struct error *err)
     proposed->config = text_or(proposal, current->config);
     proposed->preset =
         question->options.preset || proposal ? question->options.preset : current->preset;
-    if (are_one_folder(proposal, current->config))
+    if (proposal && current->config && file_is_same(proposal, current->config))
         study_caution(study, "--config names the current configuration, so both replays read the "
                              "same files. To try a change, make it in a copy.");
     return command_read_configuration(current->config, &current->files, err) &&
@@ -147,11 +140,6 @@ static void gather_site(struct study *study)
                    "Reservations, limits of job groups and changes to host groups that commands "
                    "made, which neither replay has: %zu",
                    cluster->amendments);
-}
-
-static const struct policy *first_policy(const struct variant *variant)
-{
-    return variant->timetable.versions.items->policy;
 }
 
 static void build_policies(struct study *study)

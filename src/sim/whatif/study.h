@@ -20,6 +20,11 @@ struct variant {
     struct results results;
 };
 
+static inline const struct policy *first_policy(const struct variant *variant)
+{
+    return variant->timetable.versions.items->policy;
+}
+
 /* A zeroed one is empty. */
 struct study {
     struct arena arena;
