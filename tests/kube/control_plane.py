@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 
 from api import Api, documents, full_name, kind_of
@@ -16,6 +17,7 @@ from objects import (COSCHEDULING_GROUP, CRD, HYPERNODE, NUMATOPOLOGY, T9K_GROUP
 PROGRAMS = PROJECT / "build/kubernetes/bin"
 MANIFEST = PROJECT / "packaging/kubernetes/sluice.yaml"
 CRD_FILES = sorted((PROJECT / "packaging/kubernetes/crds").glob("*.yaml"))
+START_TRIES = 3
 NAMESPACES = ["default", "kube-system", "t9k-system", "volcano-system"]
 
 # Kinds that controllers or Sluice may add to, and those that tests make in bulk. Owners come before
@@ -33,6 +35,10 @@ KUBERNETES_OWN = re.compile(
     r"ConfigMap .*/(kube-root-ca.crt|extension-apiserver-.*|kube-apiserver-.*)"
     r"|Service default/kubernetes"
     r"|Lease\S* kube-system/apiserver-.*|PriorityClass\S* system-.*|Namespace kube-.*")
+
+
+class ControlPlaneError(Exception):
+    """With what the script said of the cause."""
 
 
 def scratch_folder():
@@ -68,12 +74,26 @@ class ControlPlane:
         self.versions = {}
 
     def _script(self, command):
-        subprocess.run([PROJECT / "scripts/kube-control-plane", command, self.folder], check=True,
-                       env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        done = subprocess.run([PROJECT / "scripts/kube-control-plane", command, self.folder],
+                              env=self.env, stdin=subprocess.DEVNULL, capture_output=True,
+                              text=True, check=False)
+        if done.returncode:
+            raise ControlPlaneError(f"kube-control-plane {command}: {done.stderr}")
+
+    def _start(self):
+        """A port that was free when it was picked can be taken before it is bound, and these
+        programs give up on a busy machine. Neither is a fault of Sluice, which has yet to run."""
+        for _ in range(START_TRIES - 1):
+            try:
+                return self._script("up")
+            except ControlPlaneError as failure:
+                warnings.warn(f"starting afresh after {failure}")
+                shutil.rmtree(self.folder)
+        return self._script("up")
 
     def __enter__(self):
         try:
-            self._script("up")
+            self._start()
             self.server = (self.folder / "server").read_text().strip()
             self.token = (self.folder / "token").read_text().strip()
             self.api = Api(self.server, self.authority, self.token)
