@@ -21,7 +21,7 @@ BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
 	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale \
 	bench-cluster bench-polling bench-submitting bench-listing bench-whatif bench-kube \
-	bench-kube-jobs clean
+	bench-kube-jobs bench-forwarding clean
 
 # Huge pages save the compiler time on a virtual machine.
 COMPILE = MAKEFLAGS= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
@@ -141,6 +141,10 @@ bench-listing: build-packages
 bench-submitting: build-packages
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/submitting.py --build $(BUILD)
+
+bench-forwarding: build-packages
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) bench/forwarding.py --build $(BUILD)
 
 bench-whatif: build-packages
 	@$(MAKE) --no-print-directory all

@@ -24,7 +24,7 @@ from xml.etree import ElementTree
 
 from keys import PROJECT, Key, known_keys
 
-# LSF's queue parameters for one cluster. LOAD_INDEX stands for the name of any load index.
+# LSF's queue parameters, but for vendors' hardware. LOAD_INDEX stands for the name of any load index.
 CORE = """
     ADMINISTRATORS BACKFILL CORELIMIT CPULIMIT CPU_TIME_FACTOR DATALIMIT DEFAULT_HOST_SPEC
     DESCRIPTION DISPATCH_WINDOW ENABLE_HIST_RUN_TIME EXCLUSIVE FAIRSHARE FILELIMIT HIST_HOURS
@@ -45,6 +45,12 @@ ADVANCED = """
     PEND_TIME_LIMIT PLAN PREEMPT_DELAY QUEUE_GROUP RELAX_JOB_DISPATCH_ORDER RESRSV_LIMIT
     RUN_TIME_DECAY SLA_GUARANTEES_IGNORE SLOT_POOL SLOT_SHARE USE_PAM_CREDS USE_PRIORITY_IN_POOL
 """.split()
+ELSEWHERE = """
+    CONTAINER DOCKER_IMAGE_AFFINITY EXEC_DRIVER FWD_JOB_FACTOR FWD_USERS IMPT_JOBBKLG IMPT_JOBLIMIT
+    IMPT_TASKBKLG IMPT_TASKLIMIT MAX_PREEXEC_RETRY MAX_RSCHED_TIME MC_FORWARD_DELAY RCVJOBS_FROM
+    REMOTE_MAX_PREEXEC_RETRY SNDJOBS_TO
+""".split()
+QUEUE_KEYS = CORE + ADVANCED + ELSEWHERE
 LOAD_INDEX = Key("lsb.queues", "Queue", "r1m", "enforced", "")
 
 MAY_HAVE_NO_EFFECT = {
@@ -61,6 +67,9 @@ REQUIRED = {
         "Host:HOSTNAME", "UserGroup:GROUP_NAME", "HostGroup:GROUP_NAME", "Cluster:ClusterName",
         "HostModel:MODELNAME", "Resource:RESOURCENAME", "ResourceMap:RESOURCENAME",
         "ComputeUnit:NAME"], RENAMED),
+    "UserMap:LOCAL": "nobody",
+    "UserMap:REMOTE": "nobody@nowhere",
+    "UserMap:DIRECTION": "export",
     "Queue:SLOT_POOL": "one_pool",
     "Queue:SLOT_SHARE": "50",
     "GuaranteedResourcePool:TYPE": "slots",
@@ -79,7 +88,7 @@ WORKERS = itertools.cycle(range(200))  # The harness gives each a loopback addre
 
 def omissions(keys: list[Key]) -> list[str]:
     statuses = {key.name: key.status for key in keys if key.file == "lsb.queues"}
-    return [f"lsb.queues:{name} is {statuses.get(name, 'unknown')}" for name in CORE + ADVANCED
+    return [f"lsb.queues:{name} is {statuses.get(name, 'unknown')}" for name in QUEUE_KEYS
             if name != "LOAD_INDEX" and statuses.get(name) != "enforced"
             and not (statuses.get(name) == "no-effect" and name in MAY_HAVE_NO_EFFECT)]
 

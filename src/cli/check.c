@@ -66,15 +66,24 @@ static bool is_load_index(const struct resource *resource)
     return resource->in_bytes || resource >= &builtin_resources[RESOURCE_LOAD_15S];
 }
 
+static void list_key(struct notebook notebook, const struct section_kind *kind,
+                     const struct key *key)
+{
+    struct finding finding = {{lsf_file_names[kind->file]}, key->name, STATUS_UNSUPPORTED};
+    if (key->is_foreign) {
+        note(notebook, finding, "%s In section %s.", key->doc, kind->name);
+        return;
+    }
+    finding.status = key_has_effect(key) ? STATUS_ENFORCED : STATUS_NO_EFFECT;
+    note(notebook, finding, "%s%s%s%s", key->doc, key->fallback ? " Default: " : "",
+         text_or(key->fallback, ""), key->fallback ? "." : "");
+}
+
 static void list_section(struct notebook notebook, const struct section_kind *kind)
 {
     struct place place = {lsf_file_names[kind->file]};
     EACH (key, kind->keys, kind->key_count)
-        note(notebook,
-             (struct finding){place, key->name,
-                              key_has_effect(key) ? STATUS_ENFORCED : STATUS_NO_EFFECT},
-             "%s%s%s%s", key->doc, key->fallback ? " Default: " : "", text_or(key->fallback, ""),
-             key->fallback ? "." : "");
+        list_key(notebook, kind, key);
     struct strings unsupported = text_split(notebook.arena, text_or(kind->unsupported, ""), BLANKS);
     EACH (name, unsupported.items, unsupported.count)
         note(notebook, (struct finding){place, *name, STATUS_UNSUPPORTED}, "In section %s.",

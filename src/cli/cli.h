@@ -34,6 +34,8 @@ int run_restore(struct arena *arena, struct strings words);
 int run_import(struct arena *arena, struct strings words);
 int run_invite(struct arena *arena, struct strings words);
 int run_join(struct arena *arena, struct strings words);
+int run_pair(struct arena *arena, struct strings words);
+int run_unpair(struct arena *arena, struct strings words);
 int run_hosts(struct arena *arena, struct strings words);
 int run_drain(struct arena *arena, struct strings words);
 int run_abandon(struct arena *arena, struct strings words);

@@ -3,11 +3,10 @@
  * invitation's id and secret, by which the controller knows the host. */
 #include "base/os/clock.h"
 #include "base/os/files.h"
-#include "base/os/network.h"
 #include "base/os/random.h"
 #include "base/units.h"
-#include "cli/cli.h"
 #include "cli/daemons.h"
+#include "cli/invitations.h"
 #include "model/members.h"
 #include "wire/home.h"
 #include "wire/ties.h"
@@ -15,27 +14,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    TOKEN_DIGITS = FINGERPRINT_DIGITS + INVITATION_ID_DIGITS + INVITATION_SECRET_DIGITS
-};
-
 static void print_invitation(struct arena *arena, const Pb__Invite *invite,
                              const Pb__Roster *roster)
 {
     const Pb__Invitation *terms = invite->invitation;
     bool many = member_name_is_pattern(terms->hosts);
-    struct strings addresses = {0};
-    strings_add(arena, &addresses, roster->active);
-    MESSAGE_EACH (address, roster, controllers)
-        if (!strings_contain(addresses, *address))
-            strings_add(arena, &addresses, *address);
     fprintf(stderr, "Run this on %s%s before %s, and keep it secret:\n",
             many ? "each host that matches " : "", terms->hosts,
             units_format_time(arena, CLI_TIME, clock_wall_ms() + invite->life_ms));
-    const char *list = strings_join(arena, addresses, ",");
-    printf("sluice join %s %s%s%s%s%s\n", strchr(list, '[') ? text_shell_quote(arena, list) : list,
-           roster->cluster_key, terms->id, terms->secret, many ? "" : " --name ",
-           many ? "" : terms->hosts);
+    printf("sluice join %s %s%s%s%s%s\n", invitation_addresses(arena, roster), roster->cluster_key,
+           terms->id, terms->secret, many ? "" : " --name ", many ? "" : terms->hosts);
     fflush(stdout);
     if (geteuid() != 0 && !terms->admin)
         fputs("Without --admin, administrators such as you cannot submit jobs from there.\n",
@@ -49,12 +37,7 @@ int run_invite(struct arena *arena, struct strings words)
     invite.invitation = &terms;
     terms.admin = take_flag(&words, "--admin");
     terms.login = take_flag(&words, "--login");
-    const char *life = text_or(take_value(&words, "--expires"), "24h");
-    if (!parse_span(life, &invite.life_ms)) {
-        trouble("--expires takes a time such as 30m, 12h or 7d, not \"%s\"", life);
-        return EXIT_USAGE;
-    }
-    if (words.count != 1 || has_option(words))
+    if (!invitation_take_life(&words, &invite.life_ms) || words.count != 1 || has_option(words))
         return EXIT_USAGE;
     terms.hosts = words.items[0];
     terms.id = random_hexadecimal(arena, INVITATION_ID_DIGITS);
@@ -66,34 +49,14 @@ int run_invite(struct arena *arena, struct strings words)
     return reply ? 0 : EXIT_TROUBLE;
 }
 
-/* Other users can read a command line, so the token may come from a file. */
-static const char *token_text(struct arena *arena, const char *word, struct error *err)
-{
-    struct buffer text = {0};
-    if (*word != '@')
-        return word;
-    bool read = file_read(word + 1, KIB, &text) || FAIL(err, "cannot read %s: %m", word + 1);
-    const char *token = text_skip_blanks(text_skip_bom(text_trim(buffer_finish(&text, arena))));
-    return read ? token : NULL;
-}
-
 static bool read_line(struct arena *arena, struct strings words, struct ties *ties,
                       struct error *err)
 {
-    *ties = (struct ties){.controllers = text_split(arena, words.items[0], ",")};
-    if (!ties->controllers.count)
-        return FAIL(err, "give the controller's address");
-    EACH (address, ties->controllers.items, ties->controllers.count)
-        if (!endpoint_parse(arena, *address, &(struct endpoint){0}, err))
-            return false;
-    const char *token = token_text(arena, words.items[1], err);
-    if (!token)
+    struct invitation_line line;
+    if (!invitation_read(arena, words.items[0], words.items[1],
+                         INVITATION_ID_DIGITS + INVITATION_SECRET_DIGITS, &line, err))
         return false;
-    if (!text_is_hexadecimal(token, TOKEN_DIGITS))
-        return FAIL(err, "the token is damaged: it has %d digits and small letters from a to f",
-                    TOKEN_DIGITS);
-    ties->cluster_key = arena_copy(arena, token, FINGERPRINT_DIGITS);
-    ties->invitation = token + FINGERPRINT_DIGITS;
+    *ties = (struct ties){line.key, line.addresses, .invitation = line.secret};
     return true;
 }
 

@@ -43,6 +43,10 @@ static const struct subcommand {
     {"abandon", "HOST...", "stop waiting for lost hosts, and requeue their jobs", run_abandon},
     {"renew", "HOST...", "have hosts make new keys", run_renew},
     {"revoke", "HOST|INVITATION...", "shut hosts out, or withdraw invitations", run_revoke},
+    {"pair", "[CLUSTER [--expires TIME] | CLUSTER ADDR:PORT TOKEN|@FILE]",
+     "list the clusters that jobs may be forwarded between; invite one; take up an invitation",
+     run_pair},
+    {"unpair", "CLUSTER [--force]", "end a pairing", run_unpair},
     {"token",
      "[--expires TIME] [--label TEXT] [--read-only]\n"
      "  sluice token --list [--json] | --revoke ID...",

@@ -1,4 +1,4 @@
-/* peers.c - the controller's connections to node daemons. */
+/* peers.c - the controller's connections to node daemons, and to other clusters' controllers. */
 #include "base/os/clock.h"
 #include "base/os/log.h"
 #include "base/os/network.h"
@@ -66,11 +66,18 @@ static void hear_knock(struct peer *peer, const struct frame *frame)
     Pb__Rejection *rejection = &unknown;
     unknown.why = field_text("it did not say who it is");
     server_tell_time(server);
+    /* A partner's knock waits for a commit, and its beats do not. */
+    if (message && message->kind_case == PB__LINK__KIND_BEAT) {
+        arena_free(&arena);
+        return;
+    }
     if (message && message->kind_case == PB__LINK__KIND_KNOCK)
         rejection = core_admit(server->core, peer->link, tls_peer(&arena, peer->channel),
                                message->knock, &arena);
     if (rejection) {
-        log_line("refused a node: %s", text_flatten(rejection->why));
+        log_line("refused a %s: %s",
+                 rejection != &unknown && *message->knock->cluster ? "cluster" : "node",
+                 text_flatten(rejection->why));
         channel_send_link(peer->channel, (Pb__Link){.kind_case = PB__LINK__KIND_REJECTION,
                                                     .rejection = rejection});
         peer->rejected = true;
@@ -184,6 +191,15 @@ static void on_network_connection(void *owner, int fd)
     peer->channel = tls_channel(server->tls, server->loop, fd, &handler, peer);
     channel_limit_frames(peer->channel, STRANGER_FRAME_BYTES);
     beat(peer);
+}
+
+uint64_t peers_adopt(struct server *server, struct channel *channel)
+{
+    struct peer *peer = add_peer(server);
+    peer->channel = channel;
+    channel_hand_over(channel, &handler, peer);
+    pause_for(peer, BEAT_MS);
+    return peer->link;
 }
 
 bool peers_listen(struct server *server, struct error *err)

@@ -35,9 +35,7 @@ void server_poke_within(struct server *server, int64_t delay_ms)
     server->hurried |= !delay_ms;
     if (server->stopping || !server->core)
         return;
-    VEC_EACH (call, server->core->errands)
-        errand_start(server, *call);
-    server->core->errands.count = 0;
+    errands_start(server);
     if (server->committing && !server->hurried)
         return;
     if (server->committing) {
@@ -73,6 +71,7 @@ static bool load_core(struct server *server, struct error *err)
         return FAIL(err, "cannot load the store: %s", err->text);
     if (server->keeper)
         server->core->counters.epoch = server->lease_epoch;
+    callers_wake(server);
     return true;
 }
 
@@ -258,6 +257,7 @@ void server_stop(struct server *server)
     peers_stop_listening(server);
     workers_destroy(server->writer);
     peers_drop_all(server);
+    callers_stop(server);
     accountant_destroy(server->accountant);
     lease_stop(server);
     directory_close(server->directory);

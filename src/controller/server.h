@@ -6,6 +6,7 @@
 #include "base/os/workers.h"
 #include "controller/core/core.h"
 #include "lsf/config/config.h"
+#include "wire/channel.h"
 #include "wire/directory.h"
 #include "wire/listener.h"
 
@@ -43,7 +44,8 @@ struct server {
     struct front front;
     struct tls *tls; /* NULL if it has no use for the cluster's key. */
 
-    struct keeper *keeper; /* Of the lease. NULL unless the store is shared. */
+    struct callers *callers; /* NULL until it has a partner. */
+    struct keeper *keeper;   /* Of the lease. NULL unless the store is shared. */
     uint64_t lease_epoch;
 
     struct store *store; /* The writer's. */
@@ -95,12 +97,18 @@ void server_poke_within(struct server *server, int64_t delay_ms);
 
 /* errands.c */
 
-void errand_start(struct server *server, struct call *call);
+void errands_start(struct server *server); /* All that the core has for the shell. */
 
-/* peers.c: the nodes' connections. */
+/* callers.c: calling the partners that invited this cluster. */
+
+void callers_wake(struct server *server); /* When there may be a new one. */
+void callers_stop(struct server *server);
+
+/* peers.c: the connections of nodes and partners. */
 
 bool peers_listen(struct server *server, struct error *err);
 void peers_stop_listening(struct server *server);
+uint64_t peers_adopt(struct server *server, struct channel *channel); /* Gives its link id. */
 void peers_drop(struct server *server, uint64_t link);
 void peers_send(struct server *server, const struct outgoing *outgoing);
 void peers_drop_all(struct server *server);

@@ -116,6 +116,7 @@ void engine_destroy(struct engine *engine)
     VEC_FREE(engine->queues);
     VEC_FREE(engine->queues_by_priority);
     VEC_FREE(engine->queues_by_level);
+    outlets_free(engine);
     VEC_FREE(engine->news);
     VEC_FREE(engine->awaiting_room);
     VEC_FREE(engine->awaited_halts);

@@ -125,7 +125,8 @@ struct job_terms {
 
 /* All its elements begin as pending. */
 struct job *engine_add_job(struct engine *engine, const struct job_terms *terms);
-struct job *engine_find_job(const struct engine *engine, job_id id); /* Or NULL. */
+struct job *engine_find_job(const struct engine *engine, job_id id);   /* Or NULL. */
+struct setback *job_setback(const struct job *job, uint32_t position); /* Or NULL. */
 
 /* Gives an unfinished job new terms, but for its elements and its leader. Attempts keep their
  * hosts. */

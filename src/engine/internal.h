@@ -3,6 +3,7 @@
 
 #include "base/prefetch.h"
 #include "base/units.h"
+#include "engine/abroad/internal.h"
 #include "engine/steward.h"
 
 #include <utlist.h>
@@ -138,7 +139,6 @@ void course_destroy(struct course *course);             /* Accepts NULL. */
 
 /* life/requeue.c */
 
-struct setback *job_setback(const struct job *job, uint32_t position); /* Or NULL. */
 void run_take_over_setback(struct engine *engine, struct run *run);
 void run_requeue(struct engine *engine, struct run *run, const struct sequel *asked);
 

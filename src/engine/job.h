@@ -26,6 +26,8 @@ struct charge {
     const char *reservation;
     int64_t tier;       /* These two count in a share tree of jobs. The higher tier goes first, */
     uint64_t seniority; /* and the lower seniority, which also names the account. */
+    bool guest;         /* Another cluster has forwarded it. */
+    bool interactive;
 };
 
 /* All the jobs in one queue with the same charge. */
@@ -40,6 +42,7 @@ struct party {
     struct account *accounts[CREDENTIAL_KINDS];
     struct ledger *past_runs;
     unsigned flags; /* enum job_flag. */
+    bool may_forward;
 
     struct arena memory;
     struct charge charge;
@@ -168,6 +171,7 @@ struct run {
     bool changed;
     bool wish_changed;
     struct picks *picks;   /* Or NULL. */
+    struct trip *trip;     /* NULL unless it has been forwarded. See abroad/abroad.h. */
     struct buffer note;    /* The owner's to use. The engine only frees it. */
     int64_t kill_delay_ms; /* The owner's too, as is the next. */
     bool may_have_tasks;   /* On other hosts than its first. */
@@ -217,6 +221,7 @@ struct mark {
     uint8_t held_by : 2;
     uint8_t has_exit_code : 1;
     uint8_t failed_afterwards : 1;
+    uint8_t waits_abroad : 1; /* Its state is running, since it has an attempt. */
     uint8_t exit_code;
 };
 
@@ -230,6 +235,15 @@ struct course {
     int64_t shunned_until_ms;
     struct request stated; /* As the job asked. */
     struct arena memory;
+};
+
+/* The outlets that have sent a job back, which it leaves alone for a while. */
+struct spurning {
+    uint32_t outlets;
+    int64_t until_ms;
+    int64_t rest_ms;
+    const struct outlet *last;
+    char *why;
 };
 
 /* What few jobs have. The owner stores the fields up to `course` with the job's holds. */
@@ -257,7 +271,9 @@ struct standing {
     } timing;
     uint32_t revision;
     uint32_t member_number;
-    struct family *family; /* Or NULL. */
+    struct family *family; /* Or NULL, as the next. */
+    struct spurning *spurning;
+    uint32_t waiting_abroad; /* Of the whole job's elements. */
 };
 
 struct job {

@@ -75,6 +75,7 @@ static void bind_queue(struct engine *engine, struct queue *queue)
         queue->prefers_hosts |= member->preference > 0;
     bind_hosts(engine, queue);
     bind_victims(engine, queue);
+    outlets_bind(engine, queue);
 }
 
 static int compare_by(int64_t first, int64_t second, const void *a, const void *b)
@@ -200,6 +201,7 @@ void queue_destroy(struct queue *queue)
 {
     VEC_FREE(queue->host_preference);
     VEC_FREE(queue->victim_tier);
+    VEC_FREE(queue->outlets);
     bits_free(&queue->lanes);
     free(queue->closed.comment);
     free(queue->inactive.comment);

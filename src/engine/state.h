@@ -44,6 +44,7 @@ struct queue {
     struct share_node *shares;   /* The root of its share tree, or NULL. */
     struct branch_state *branch; /* Or NULL. */
     struct turn *turn;
+    VEC(struct outlet *) outlets;
     struct meters meters; /* Those that bind all its jobs. */
     bool outside_windows;
     bool outside_run_windows;
@@ -120,6 +121,7 @@ struct engine {
     VEC(struct queue *) queues;
     VEC(struct queue *) queues_by_priority; /* Those in the policy, the highest first. */
     VEC(struct queue *) queues_by_level;
+    VEC(struct outlet *) outlets;
     struct changes changes;
 
     int64_t epoch;   /* Grows when room is gained, so that no refusal stands. */

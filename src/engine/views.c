@@ -9,8 +9,12 @@ static void count_job(struct tally_view *tally, const struct job *job)
         if (state_in(state, STATES_WAITING))
             tally->slots[state] += job->counts[state] * job->shape->tasks;
     }
-    for (const struct run *run = job->runs; run; run = run->job_next)
-        tally->slots[run->state] += state_in(run->state, STATES_STARTED) ? run->slots : 0;
+    for (const struct run *run = job->runs; run; run = run->job_next) {
+        enum job_state shown = run_shown_state(run);
+        tally->slots[shown] += run->slots;
+        tally->jobs[job->marks[run->position].state]--;
+        tally->jobs[shown]++;
+    }
     if (job->reservation && !job->reservation->dormant)
         VEC_EACH (holding, job->reservation->holdings)
             tally->reserved_slots += holding->number == RESOURCE_SLOTS ? holding->amount : 0;

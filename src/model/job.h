@@ -146,6 +146,9 @@ enum event_kind {
     EVENT_POSTED,          /* The comment is a message, and `signal` its number. */
     EVENT_BARRED,          /* The comment names the bars that now stand, if any. */
     EVENT_REBALANCED,      /* Told to end, so as to leave the host in the comment. */
+    EVENT_FORWARDED,       /* The comment is "queue@cluster". */
+    EVENT_ACCEPTED,        /* The comment is its id there. */
+    EVENT_SUSPENDED_THERE, /* Or held. The comment is "queue@cluster". */
     EVENT_KINDS,
 };
 

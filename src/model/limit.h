@@ -67,6 +67,7 @@ struct limit {
     struct consumers consumers[CONSUMERS];
     const char *job_group;   /* If set, it binds only jobs in that group or below it. */
     const char *reservation; /* Likewise, those that name it. */
+    bool of_guests;          /* Likewise, those that other clusters have forwarded. */
     enum measure measure;
     const char *resource;
     enum limit_scale scale;

@@ -165,6 +165,8 @@ struct policy {
     struct credential *credentials;
     size_t credential_count;
     struct usage_windows usage_windows;
+    struct user_mapping *user_mappings;
+    size_t user_mapping_count;
 
     int64_t tick_ms;          /* Priorities that move with time are worked out this often. */
     int64_t max_job_priority; /* 0: jobs cannot ask for one. The default is half of it. */

@@ -5,6 +5,7 @@
 #include "model/citation.h"
 #include "model/conduct.h"
 #include "model/formula.h"
+#include "model/forwarding.h"
 #include "model/job.h"
 #include "model/members.h"
 #include "model/request.h"
@@ -236,6 +237,9 @@ struct queue_policy {
     bool backfills;           /* Its jobs may use reserved room if they will be gone in time. */
     int64_t interruptible_ms; /* They take any gap this long, and are preempted as it ends. */
     struct placement placement;
+
+    struct sending sending;
+    struct receiving receiving;
 
     /* As a preemptor. */
     struct victim_queue *victims; /* Each of lower priority, so preemption cannot loop. */

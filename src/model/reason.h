@@ -61,6 +61,7 @@ enum refusal_code {
     REFUSED_ROOT,
     REFUSED_DEPENDENCY_EXPIRED,
     REFUSED_TOKEN,
+    REFUSED_FORWARDED,
     REFUSAL_CODES,
 };
 
@@ -171,6 +172,10 @@ enum reason_code {
     REASON_REBALANCED,
     REASON_CONTAINER_RETRY, /* Until `time_ms`. */
     REASON_HELD_FOR_CONTAINER,
+    REASON_NOT_FORWARDED, /* To `host`, if that is set, because of `subject`. Until `time_ms`. */
+    REASON_FORWARD_FIRST, /* Until `time_ms`. */
+    REASON_FORWARDED,     /* To `host`. `subject` is its id there. */
+    REASON_WAITING_THERE, /* `subject` is the reason that `host` gives. */
     REASON_CODES,
 };
 

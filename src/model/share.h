@@ -34,7 +34,7 @@ struct share_factors {
     double run_time;
     double committed_time; /* Asked for by running jobs, and not used yet. */
     double slots;          /* Times one more than the slots held or reserved. */
-    double constant;
+    double forwarded;      /* Likewise, of those forwarded to other clusters. */
     double gpu_time;
     double holding;       /* Times what is held of `held_resource`, in GB if that is a size. */
     size_t held_resource; /* 0: none, since slots have a factor of their own. */

@@ -167,6 +167,8 @@ enum entity_kind {
     ENTITY_AMENDMENT,
     ENTITY_TOKEN,
     ENTITY_USE,
+    ENTITY_PARTNER,
+    ENTITY_VISIT,
 };
 
 struct entity {

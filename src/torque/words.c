@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "model/reason.h"
 #include "model/resource.h"
+#include "wire/convert.h"
 #include "wire/variables.h"
 
 #include <signal.h>
@@ -64,7 +65,7 @@ const char *pbs_output_path(struct arena *arena, const Pb__JobRecord *job, uint3
         const char *name = pbs_job_name(arena, spec, 0);
         const char *slash = strrchr(name, '/');
         path = arena_printf(arena, "%s%s.%c%lu", text_equal(path, "//") ? "/" : path,
-                            slash ? slash + 1 : name, of_errors ? 'e' : 'o', job->id);
+                            slash ? slash + 1 : name, of_errors ? 'e' : 'o', record_home_id(job));
     }
     return with_index(arena, path, spec, index);
 }

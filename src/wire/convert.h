@@ -20,6 +20,12 @@ bool indices_from_wire(struct arena *arena, Pb__IndexRange *const *wire, size_t 
 /* For a job that the controller has accepted, and so checked. */
 struct indices indices_of_job(struct arena *arena, const Pb__JobRecord *job);
 
+/* For the names of its files: a forwarded job has the id that its owner knows. */
+static inline job_id record_home_id(const Pb__JobRecord *job)
+{
+    return job->origin ? job->origin->job : job->id;
+}
+
 Pb__Condition *condition_to_wire(struct arena *arena, const struct condition *condition,
                                  const char *text);
 bool condition_from_wire(struct arena *arena, const Pb__Condition *wire,

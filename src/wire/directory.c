@@ -36,6 +36,7 @@ struct look_up {
     struct directory *directory;
     uid_t uid;
     gid_t gid;
+    const char *name; /* In place of those, or NULL. */
     struct arena arena;
     struct bytes identity;
     struct identity_wish *wishes;
@@ -89,11 +90,28 @@ static Pb__Identity *identify(struct arena *arena, uid_t uid, gid_t gid)
     return identity;
 }
 
+static bool find_uid(const char *name, uid_t *uid)
+{
+    struct buffer scratch = {0};
+    struct passwd entry;
+    struct passwd *found = NULL;
+    do
+        enlarge(&scratch);
+    while (getpwnam_r(name, &entry, scratch.data, scratch.size, &found) == ERANGE);
+    if (found)
+        *uid = found->pw_uid;
+    buffer_free(&scratch);
+    return found != NULL;
+}
+
 static void ask_directory(struct errand *errand, size_t thread)
 {
     struct look_up *look_up = CONTAINER_OF(errand, struct look_up, errand);
+    uid_t uid = look_up->uid;
+    if (look_up->name && !find_uid(look_up->name, &uid))
+        return;
     struct arena *arena = &look_up->arena;
-    look_up->identity = message_pack(arena, &identify(arena, look_up->uid, look_up->gid)->base);
+    look_up->identity = message_pack(arena, &identify(arena, uid, look_up->gid)->base);
 }
 
 static void remember(const struct look_up *look_up)
@@ -115,7 +133,8 @@ static void grant_wishes(struct errand *errand)
 {
     struct look_up *look_up = CONTAINER_OF(errand, struct look_up, errand);
     DL_DELETE(look_up->directory->look_ups, look_up);
-    remember(look_up);
+    if (!look_up->name)
+        remember(look_up);
     while (look_up->wishes) {
         struct identity_wish *wish = look_up->wishes;
         DL_DELETE(look_up->wishes, wish);
@@ -143,19 +162,30 @@ void directory_close(struct directory *directory)
     free(directory);
 }
 
+static struct look_up *begin(struct directory *directory, uid_t uid, gid_t gid, const char *name)
+{
+    struct look_up *look_up = xcalloc(1, sizeof *look_up);
+    *look_up = (struct look_up){{ask_directory, grant_wishes}, directory, uid, gid};
+    look_up->name = arena_string(&look_up->arena, name);
+    DL_APPEND(directory->look_ups, look_up);
+    workers_give(directory->workers, &look_up->errand);
+    return look_up;
+}
+
 void identity_request(struct directory *directory, uid_t uid, gid_t gid, struct identity_wish *wish)
 {
     struct look_up *look_up = directory->look_ups;
-    while (look_up && (look_up->uid != uid || look_up->gid != gid))
+    while (look_up && (look_up->name || look_up->uid != uid || look_up->gid != gid))
         look_up = look_up->next;
-    if (!look_up) {
-        look_up = xcalloc(1, sizeof *look_up);
-        *look_up = (struct look_up){{ask_directory, grant_wishes}, directory, uid, gid};
-        DL_APPEND(directory->look_ups, look_up);
-        workers_give(directory->workers, &look_up->errand);
-    }
-    wish->look_up = look_up;
-    DL_APPEND(look_up->wishes, wish);
+    wish->look_up = look_up ? look_up : begin(directory, uid, gid, NULL);
+    DL_APPEND(wish->look_up->wishes, wish);
+}
+
+void identity_request_named(struct directory *directory, const char *name,
+                            struct identity_wish *wish)
+{
+    wish->look_up = begin(directory, 0, GID_OF_ACCOUNT, name);
+    DL_APPEND(wish->look_up->wishes, wish);
 }
 
 void identity_cancel(struct identity_wish *wish)

@@ -24,6 +24,10 @@ void directory_close(struct directory *directory);
  * caller may be in the middle of anything. */
 void identity_request(struct directory *directory, uid_t uid, gid_t gid,
                       struct identity_wish *wish);
+
+/* Likewise. The identity is empty if there is no such account. */
+void identity_request_named(struct directory *directory, const char *name,
+                            struct identity_wish *wish);
 void identity_cancel(struct identity_wish *wish);
 
 /* The answer of the last second, if there was one; otherwise it has no data. */

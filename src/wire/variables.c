@@ -73,6 +73,14 @@ static void add_devices(struct arena *arena, struct strings *list, const Pb__Lau
     }
 }
 
+/* Its environment is that of another cluster's account. */
+static void add_guest_account(struct arena *arena, struct strings *list, const Pb__Identity *owner)
+{
+    const struct variable variables[] = {
+        {"HOME", owner->home}, {"USER", owner->user}, {"LOGNAME", owner->user}};
+    variables_add(arena, list, variables, ARRAY_LEN(variables));
+}
+
 void variables_add_common(struct arena *arena, struct strings *list, struct whereabouts job)
 {
     const struct variable variables[] = {
@@ -83,6 +91,9 @@ void variables_add_common(struct arena *arena, struct strings *list, struct wher
     };
     variables_add(arena, list, variables, ARRAY_LEN(variables));
     add_devices(arena, list, job.launch);
+    const Pb__JobRecord *record = job.launch->job;
+    if (record->origin && !text_equal(record->origin->user, record->owner->user))
+        add_guest_account(arena, list, record->owner);
 }
 
 char **variables_settle(struct arena *arena, struct strings fresh, struct strings inherited,

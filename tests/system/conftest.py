@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Cluster, skip_outside_ci  # noqa: E402
 from network import Network  # noqa: E402
+from pairs import Pair  # noqa: E402
 
 # Under nohup or in a script's background these are ignored, and commands would inherit that.
 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
@@ -45,6 +47,13 @@ def site(cluster):
     cluster.env["PATH"] = f"{programs}:/usr/bin:/bin"
     cluster.work.chmod(0o1777)
     return cluster
+
+
+@pytest.fixture
+def pair(cluster):
+    """Two clusters that have not been started."""
+    with contextlib.closing(Pair(cluster)) as made:
+        yield made
 
 
 @pytest.fixture

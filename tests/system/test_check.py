@@ -41,18 +41,19 @@ def in_queue(*lines):
 
 
 def test_each_status_in_text_and_in_json(cluster):
-    files = in_queue("CHUNK_JOB_SIZE = 4", "SNDJOBS_TO = q@far", "PRIORTY = 3", "USERS = a,b")
+    files = in_queue("CHUNK_JOB_SIZE = 4", "NETWORK_REQ = mode=US", "PRIORTY = 3", "USERS = a,b")
 
     assert summary(check(cluster, files, code=1)) == [
         ("lsb.queues", 2, "QUEUE_NAME", "enforced"),
         ("lsb.queues", 3, "CHUNK_JOB_SIZE", "no-effect"),
-        ("lsb.queues", 4, "SNDJOBS_TO", "unsupported"),
+        ("lsb.queues", 4, "NETWORK_REQ", "unsupported"),
         ("lsb.queues", 5, "PRIORTY", "unknown"),
         ("lsb.queues", 6, "USERS", "invalid"),
     ]
     shown = cluster.out("sluice", "check", "lsb.queues", cwd=cluster.config, code=1)
     assert shown.splitlines()[1:] == [
-        "lsb.queues:4: warning: SNDJOBS_TO: unsupported in this release, and ignored",
+        "lsb.queues:4: warning: NETWORK_REQ: unsupported, and ignored. It asks for the network "
+        "adapters of IBM's Parallel Environment.",
         "lsb.queues:5: warning: PRIORTY: unknown key, ignored; did you mean PRIORITY?",
         'lsb.queues:6: error: USERS: "a,b" is not a name; separate names with blanks',
         "The configuration does not load. Settings: 1 enforced, 1 no-effect, 1 unsupported, "

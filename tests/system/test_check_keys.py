@@ -38,7 +38,7 @@ def test_a_unit_test_as_a_proof(monkeypatch, other_value, proved):
 
 def test_only_a_few_queue_parameters_may_have_no_effect():
     assert (len(check_keys.CORE), len(check_keys.ADVANCED)) == (51, 47)
-    statuses = {**dict.fromkeys(check_keys.CORE + check_keys.ADVANCED, "enforced"),
+    statuses = {**dict.fromkeys(check_keys.QUEUE_KEYS, "enforced"),
                 "CHUNK_JOB_SIZE": "no-effect", "NICE": "no-effect", "DATA_TRANSFER": "unsupported"}
 
     assert check_keys.omissions([queue_key(*each) for each in statuses.items()]) == [

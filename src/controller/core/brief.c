@@ -41,6 +41,7 @@ static void *brief_element(struct arena *arena, Pb__Element *whole, bool with_us
     element->state = whole->state;
     element->stopped_by = whole->stopped_by;
     element->exit_code = whole->exit_code;
+    element->trip = whole->trip;
     return element;
 }
 

@@ -1,6 +1,7 @@
 /* calls.c - who may ask for what, and the steps that every call goes through. */
 #include "controller/core/amend/amend.h"
 #include "controller/core/conduct.h"
+#include "controller/core/partners/partners.h"
 #include "controller/core/survey/survey.h"
 #include "controller/core/watch/watch.h"
 #include "wire/tokens.h"
@@ -61,6 +62,8 @@ static const struct call_rule rules[] = {
                                   handle_set_latch},
     [PB__CALL__KIND_SET_PRIORITY] = {RIGHT_OF_OPERATORS, EFFECT_CHANGES_STORE, handle_set_priority},
     [PB__CALL__KIND_INVITE] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE, handle_invite},
+    [PB__CALL__KIND_PAIRING] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE, handle_pairing},
+    [PB__CALL__KIND_SHOW_PARTNERS] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_show_partners},
     [PB__CALL__KIND_TEND] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE, handle_tend},
     [PB__CALL__KIND_RECONFIGURE] = {RIGHT_OF_ADMINISTRATORS, EFFECT_ACTS, call_lend_to_shell},
     [PB__CALL__KIND_READ_AUDIT] = {RIGHT_OF_ADMINISTRATORS, EFFECT_ACTS, handle_read_audit},
@@ -103,7 +106,8 @@ bool caller_is_administrator(const struct core *core, const struct call *call, s
            is_administrator(core, call->caller, arena);
 }
 
-static bool is_operator(const struct core *core, const Pb__Identity *identity, struct arena *arena)
+bool identity_is_operator(const struct core *core, const Pb__Identity *identity,
+                          struct arena *arena)
 {
     return strings_contain(core->engine->policy->operators, identity->user) ||
            is_administrator(core, identity, arena);
@@ -111,7 +115,8 @@ static bool is_operator(const struct core *core, const Pb__Identity *identity, s
 
 bool caller_is_operator(const struct core *core, const struct call *call, struct arena *arena)
 {
-    return link_vouches_for_administrators(call->link) && is_operator(core, call->caller, arena);
+    return link_vouches_for_administrators(call->link) &&
+           identity_is_operator(core, call->caller, arena);
 }
 
 bool caller_sees_all_jobs(const struct core *core, const struct call *call, struct arena *arena)
@@ -312,7 +317,8 @@ static void continue_with_token(struct core *core, struct call *call, const Pb__
         MESSAGE_UNPACK(&call->arena, identity, message_pack(&call->arena, &account->base));
     if (account->gid == GID_OF_ACCOUNT)
         call->caller->gid = token->owner->gid;
-    bool has_powers = call->caller->gid == 0 || is_operator(core, call->caller, &call->arena);
+    bool has_powers =
+        call->caller->gid == 0 || identity_is_operator(core, call->caller, &call->arena);
     if (has_powers && !token->vouched) {
         call_refuse(core, call,
                     (struct refusal){
@@ -335,7 +341,7 @@ static void vet(struct core *core, struct call *call)
     }
     if (call->message && !link_vouches_for_administrators(call->link)) {
         call->beyond_its_host =
-            call->caller->gid == 0 || is_operator(core, call->caller, &call->arena);
+            call->caller->gid == 0 || identity_is_operator(core, call->caller, &call->arena);
         call->awaits_account =
             !call->beyond_its_host &&
             (policy->administrators.count || policy->managers.count || policy->operators.count);
@@ -352,7 +358,7 @@ void core_continue_call(struct core *core, struct call *call, const Pb__Identity
         continue_with_token(core, call, account);
         return;
     }
-    call->beyond_its_host = is_operator(core, account, &call->arena);
+    call->beyond_its_host = identity_is_operator(core, account, &call->arena);
     begin(core, call);
 }
 

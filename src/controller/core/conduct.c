@@ -1,5 +1,7 @@
 #include "controller/core/conduct.h"
 
+#include "controller/core/partners/partners.h"
+
 #include "base/units.h"
 #include "lsf/runtime/rules.h"
 #include "lsf/syntax/conduct.h"
@@ -40,6 +42,8 @@ static bool is_checkpointable(struct arena *arena, const struct run *run)
 static struct refusal check_run(struct core *core, struct call *call, const struct run *run)
 {
     const Pb__Checkpoint *order = call->message->checkpoint;
+    if (run->trip)
+        return trip_refusal(run, &call->arena);
     if (!run->start_ms || (order->if_suspended && run->state != STATE_SUSPENDED))
         return (struct refusal){REFUSED_NOT_STARTED};
     if (run->ending != ENDING_NATURAL)

@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "controller/core/amend/amend.h"
+#include "controller/core/partners/partners.h"
 #include "controller/core/watch/watch.h"
 
 /* A command that has waited longer than this for its answer is long dead. */
@@ -37,6 +38,7 @@ void core_destroy(struct core *core)
     map_free(&core->links_by_id);
     roster_free(core);
     invitations_free(core);
+    partners_free(core);
     amendments_free(core);
     tokens_free(core);
     timeline_free(core);
@@ -56,6 +58,7 @@ void core_begin(struct core *core)
 {
     roster_expect_hosts(core);
     outages_begin_all(core);
+    partners_begin(core);
 }
 
 void core_configure(struct core *core, const struct policy *policy)
@@ -65,6 +68,8 @@ void core_configure(struct core *core, const struct policy *policy)
     roster_expect_hosts(core);
     core->review_ms = core->engine->now_ms;
     links_welcome_all(core);
+    core->partners.berths_stale = true;
+    outlets_review(core);
 }
 
 void core_set_front(struct core *core, struct front front)
@@ -75,8 +80,15 @@ void core_set_front(struct core *core, struct front front)
 
 void core_take_changes(struct core *core)
 {
+    bool has_partners = core->partners.all.count > 0;
+    if (has_partners)
+        visits_dismiss_unfit(core);
     records_write_changes(core);
     orders_send_changes(core);
+    if (has_partners) {
+        trips_send_changes(core);
+        visits_report_changes(core);
+    }
     waits_answer_settled(core);
     engine_clear_changes(core->engine);
 }
@@ -97,6 +109,7 @@ void core_schedule(struct core *core, int64_t now_ms)
     if (engine->patience > 0)
         engine_schedule(engine);
     core_take_changes(core);
+    visits_refresh(core);
     timeline_note(core);
     if (engine->now_ms >= core->next_sweep_ms && round_writes(core->round)) {
         core->round->drop_receipts_before_ms = MAX(engine->now_ms - RECEIPT_LIFE_MS, 0);
@@ -135,6 +148,6 @@ void core_settle(struct core *core, struct round *round, int64_t now_ms)
 
 int64_t core_wake_ms(const struct core *core)
 {
-    int64_t own_ms = MIN(core->review_ms, retention_wake_ms(core));
+    int64_t own_ms = MIN(MIN(core->review_ms, retention_wake_ms(core)), visits_wake_ms(core));
     return core->store_trouble ? NEVER_MS : MIN(engine_wake_ms(core->engine), own_ms);
 }

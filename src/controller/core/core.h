@@ -12,11 +12,12 @@
 #include "engine/engine.h"
 #include "torque/server/site.h"
 
-/* A node's connection. The shell numbers them, and never reuses a number. */
+/* A node's connection, or a partner's. The shell numbers them, and never reuses a number. */
 struct link {
     uint64_t id;
     struct node *knocked_as; /* NULL for a controller's own node, which may be any host. */
     struct node *node;       /* From its Hello on. */
+    struct partner *partner; /* NULL for a node. */
     struct call *calls;      /* By stream. */
     struct call *onward;     /* Others' calls that have been led here, by `onward_stream`. */
     struct link *prev;
@@ -56,6 +57,20 @@ struct retention {
     bool sweeping;
 };
 
+/* Other clusters. See partners/partners.h. */
+struct partners {
+    VEC(struct partner *) all;
+    struct map visits; /* By job id. */
+    VEC(job_id) news;  /* Those of them to be reported on. */
+    bool berths_stale;
+    int64_t refreshed_ms;
+    size_t cursor; /* In `visits`, for the next refresh. */
+    struct guest_account *accounts;
+
+    /* User names for the shell to take at once, and to answer with core_take_account(). */
+    VEC(const char *) wanted_accounts;
+};
+
 struct core {
     struct engine *engine;
     const struct policy *stated;  /* As the files have it. The engine's has the amendments too. */
@@ -71,6 +86,7 @@ struct core {
     struct map links_by_id;
     VEC(struct node *) nodes; /* By host index. */
     VEC(struct invitation *) invitations;
+    struct partners partners;
     struct map tokens; /* By id. */
     struct news *news; /* These two may be NULL. */
     struct timeline *timeline;
@@ -122,6 +138,8 @@ bool core_restore_membership(struct core *core, const struct entity *entity);
 bool core_restore_amendment(struct core *core, const struct entity *entity);
 bool core_restore_token(struct core *core, const struct entity *entity);
 bool core_restore_use(struct core *core, const struct entity *entity);
+bool core_restore_partner(struct core *core, const struct entity *entity);
+bool core_restore_visit(struct core *core, const struct entity *entity);
 struct job *core_restore_job(struct core *core, const struct job_image *image);
 bool core_restore_dependency(struct core *core, struct job *job, const Pb__Condition *dependency);
 void core_restore_counters(struct core *core, struct counters counters);
@@ -135,6 +153,11 @@ void core_begin(struct core *core);
 void core_open_own_link(struct core *core, uint64_t link_id);
 Pb__Rejection *core_admit(struct core *core, uint64_t link_id, const char *key,
                           const Pb__Knock *knock, struct arena *arena);
+
+/* The shell has called a partner, which has proved its key; or it has failed to. */
+void core_open_partner_link(struct core *core, struct partner *partner, uint64_t link_id);
+void core_note_partner_trouble(struct core *core, struct partner *partner, const char *why,
+                               bool rejected);
 
 /* False: the peer broke the protocol, or has been replaced. Close it, and call core_link_lost(). */
 bool core_receive(struct core *core, uint64_t link_id, const struct frame *frame, int64_t now_ms);
@@ -159,6 +182,12 @@ int64_t core_wake_ms(const struct core *core);
 /* Takes back a call that awaits an account, with what the controller's own host knows of its uid.
  */
 void core_continue_call(struct core *core, struct call *call, const Pb__Identity *account);
+
+/* Takes back a call that accepts a pairing, with a new private key. */
+void core_continue_pairing(struct core *core, struct call *call, const char *own_key);
+
+/* `identity` is packed, and empty if there is no such account. */
+void core_take_account(struct core *core, const char *name, struct bytes identity);
 
 struct slice {
     struct call *call;

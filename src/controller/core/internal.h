@@ -22,6 +22,8 @@ struct subject identity_subject(const struct core *core, const Pb__Identity *ide
 bool caller_is_administrator(const struct core *core, const struct call *call, struct arena *arena);
 
 /* Or an administrator. */
+bool identity_is_operator(const struct core *core, const Pb__Identity *identity,
+                          struct arena *arena);
 bool caller_is_operator(const struct core *core, const struct call *call, struct arena *arena);
 bool caller_sees_all_jobs(const struct core *core, const struct call *call, struct arena *arena);
 Pb__Result *reply_add_result(struct arena *arena, Pb__Reply *reply, struct refusal refusal);
@@ -49,6 +51,11 @@ struct petition {
 struct admission spec_examine(struct core *core, struct call *call, const struct petition *petition,
                               const Pb__JobSpec *spec);
 void spec_localise(const struct core *core, Pb__JobSpec *spec, struct arena *arena);
+
+/* Enters a job that another cluster offers, for the call's caller. Sets `id` unless it is refused.
+ */
+struct refusal submit_guest(struct core *core, struct call *call, const Pb__Launch *offer,
+                            Pb__Origin *origin, job_id *id);
 
 /* Sets all of the record, and of its spec, that follows from the admission. */
 void record_take_admission(const struct core *core, Pb__JobRecord *record,
@@ -136,6 +143,9 @@ void records_write_event(struct core *core, const struct job_event *event, struc
 /* NULL if neither its queue nor its application adds to what the job asked for. */
 Pb__Request *merged_request_to_wire(struct arena *arena, const struct job *job);
 Pb__Holding **holdings_to_wire(struct arena *arena, const struct run *run);
+void run_to_element(const struct run *run, Pb__Element *element,
+                    struct arena *arena); /* All but its status. */
+Pb__Element cancellation_to_element(const struct cancellation *cancellation);
 Pb__Status *run_status(struct arena *arena, const struct run *run); /* The latest, or NULL. */
 Pb__Latch *latch_to_wire(struct arena *arena, const struct latch *latch);
 

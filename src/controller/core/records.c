@@ -1,5 +1,6 @@
 /* records.c - the engine's changes, as records for the store. */
 #include "controller/core/duties.h"
+#include "controller/core/partners/partners.h"
 #include "controller/core/watch/watch.h"
 
 static void add_write(struct core *core, struct job_write write, const ProtobufCMessage *record)
@@ -72,6 +73,42 @@ static Pb__Tally *tally_to_wire(struct arena *arena, struct track_record tally)
     return wire;
 }
 
+void run_to_element(const struct run *run, Pb__Element *element, struct arena *arena)
+{
+    element->first = run->position;
+    element->count = 1;
+    element->state = run->state;
+    element->attempt = run->attempt;
+    if (state_in(run->state, STATES_STARTED))
+        element->boot_id = field_text(run->boot_id);
+    element->holdings = holdings_to_wire(arena, run);
+    element->n_holdings = run->holding_count;
+    element->dispatch_ms = run->dispatch_ms;
+    element->start_ms = run->start_ms;
+    element->end_ms = run->end_ms;
+    element->paused_ms = run->paused_ms;
+    element->state_since_ms = run->state_since_ms;
+    element->stopped_by = run->stopped_by;
+    element->preempted_by = element_name_to_wire(arena, run->preempted_by);
+    element->ending = run->ending;
+    element->counts_as_done = run->counts_as_done;
+    element->exit_code = run->exit_code;
+    element->preemptions = run->preemptions;
+    element->preempted_ms = run->preempted_ms;
+    element->evicted = run->evicted;
+    element->requeues = run->requeues;
+    element->backfilled = run->backfilled;
+    element->deadline_ms = run->deadline_ms;
+    element->overloaded = run->overloaded;
+    element->tally = tally_to_wire(arena, run->tally);
+    element->shielded = run->shielded;
+    element->choice = run->choice;
+    element->last_run_ms = run->last_run_ms;
+    element->kill_delay_ms = run->kill_delay_ms;
+    if (run->trip)
+        trip_fill_element(run, element, arena);
+}
+
 static void write_run(struct core *core, const struct run *run, struct arena *arena)
 {
     if (state_in(run->state, STATES_WAITING)) {
@@ -79,36 +116,7 @@ static void write_run(struct core *core, const struct run *run, struct arena *ar
         return;
     }
     Pb__Element element = PB__ELEMENT__INIT;
-    element.first = run->position;
-    element.count = 1;
-    element.state = run->state;
-    element.attempt = run->attempt;
-    if (state_in(run->state, STATES_STARTED))
-        element.boot_id = field_text(run->boot_id);
-    element.holdings = holdings_to_wire(arena, run);
-    element.n_holdings = run->holding_count;
-    element.dispatch_ms = run->dispatch_ms;
-    element.start_ms = run->start_ms;
-    element.end_ms = run->end_ms;
-    element.paused_ms = run->paused_ms;
-    element.state_since_ms = run->state_since_ms;
-    element.stopped_by = run->stopped_by;
-    element.preempted_by = element_name_to_wire(arena, run->preempted_by);
-    element.ending = run->ending;
-    element.counts_as_done = run->counts_as_done;
-    element.exit_code = run->exit_code;
-    element.preemptions = run->preemptions;
-    element.preempted_ms = run->preempted_ms;
-    element.evicted = run->evicted;
-    element.requeues = run->requeues;
-    element.backfilled = run->backfilled;
-    element.deadline_ms = run->deadline_ms;
-    element.overloaded = run->overloaded;
-    element.tally = tally_to_wire(arena, run->tally);
-    element.shielded = run->shielded;
-    element.choice = run->choice;
-    element.last_run_ms = run->last_run_ms;
-    element.kill_delay_ms = run->kill_delay_ms;
+    run_to_element(run, &element, arena);
     Pb__ElementStatus status = PB__ELEMENT_STATUS__INIT;
     status.status = binary_of((struct bytes){run->note.data, run->note.size});
     add_write(core,
@@ -119,7 +127,7 @@ static void write_run(struct core *core, const struct run *run, struct arena *ar
               NULL);
 }
 
-static void write_cancellation(struct core *core, const struct cancellation *cancellation)
+Pb__Element cancellation_to_element(const struct cancellation *cancellation)
 {
     Pb__Element element = PB__ELEMENT__INIT;
     element.first = cancellation->first;
@@ -128,6 +136,12 @@ static void write_cancellation(struct core *core, const struct cancellation *can
     element.end_ms = cancellation->time_ms;
     element.ending = cancellation->ending;
     element.exit_code = NO_EXIT_CODE;
+    return element;
+}
+
+static void write_cancellation(struct core *core, const struct cancellation *cancellation)
+{
+    Pb__Element element = cancellation_to_element(cancellation);
     add_write(core,
               (struct job_write){WRITE_ELEMENT, cancellation->job, cancellation->first,
                                  .is_end = state_in(cancellation->state, STATES_FINISHED)},

@@ -1,6 +1,6 @@
 /* restore.c - stored records, back into the engine. */
 #include "controller/core/containers.h"
-#include "controller/core/internal.h"
+#include "controller/core/partners/partners.h"
 
 #include <math.h>
 
@@ -15,6 +15,7 @@ struct charge charge_of(const Pb__Identity *owner, const Pb__JobSpec *spec)
         .service_class = spec->service_class,
         .job_group = spec->job_group,
         .reservation = spec->reservation,
+        .interactive = spec->console != PB__JOB_SPEC__CONSOLE__BATCH,
     };
 }
 
@@ -39,6 +40,7 @@ bool record_to_terms(struct core *core, const Pb__JobRecord *record, struct job_
         .timing = {spec->begin_ms, spec->deadline_ms, spec->dies_orphaned, spec->awaited_links},
         .revision = record->revision,
     };
+    terms->charge.guest = record->origin != NULL;
     if (!request_from_wire(arena, spec->request, request))
         return false;
     request->keepsake = containers_keepsake(core, terms->queue, record);
@@ -63,10 +65,9 @@ static bool lies_within(const struct job *job, uint32_t first, uint32_t count)
     return count && (uint64_t)first + count <= indices_count(&job->indices);
 }
 
-static void restore_run(struct core *core, struct job *job, const Pb__Element *element,
-                        struct arena *arena)
+static struct run run_of(const Pb__Element *element)
 {
-    struct run stored = {
+    return (struct run){
         .attempt = element->attempt,
         .position = element->first,
         .state = element->state,
@@ -93,6 +94,12 @@ static void restore_run(struct core *core, struct job *job, const Pb__Element *e
         .kill_delay_ms = element->kill_delay_ms,
         .may_have_tasks = true,
     };
+}
+
+static void restore_run(struct core *core, struct job *job, const Pb__Element *element,
+                        struct arena *arena)
+{
+    struct run stored = run_of(element);
     struct stored_holding *holdings = NULL;
     size_t count = 0;
     MESSAGE_EACH (item, element, holdings)
@@ -121,6 +128,9 @@ static bool restore_element(struct core *core, struct job *job, const Pb__Elemen
 {
     if (!lies_within(job, element->first, element->count) || !has_sound_units(element))
         return false;
+    if (element->trip && state_in(element->state, STATES_UNFINISHED))
+        return trip_restore(core, job_member_at(job, element->first), element, run_of(element),
+                            arena);
     if (state_in(element->state, STATES_STARTED) && element->n_holdings) {
         restore_run(core, job, element, arena);
         return true;

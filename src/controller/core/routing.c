@@ -35,6 +35,8 @@ static struct refusal check_feasible(struct routing *routing)
 {
     struct engine *engine = routing->core->engine;
     struct arena *arena = &routing->call->arena;
+    if (routing->admission.queue->outlets.count)
+        return (struct refusal){REFUSED_NOTHING};
     struct reasons never = engine_why_never(engine, &routing->admission, arena);
     EACH (reason, never.items, never.count)
         if (reason->in_bytes || (reason->code == REASON_LIMIT || reason->code == REASON_HOST_LIMIT))
@@ -64,7 +66,7 @@ struct admission spec_route(struct core *core, struct call *call, const struct p
     const struct job *replaced = petition->replaces;
     struct applicant applicant = {
         petition->owner,         petition->host,
-        !call->link->knocked_as, replaced ? job_queue(replaced)->name : NULL,
+        link_is_own(call->link), replaced ? job_queue(replaced)->name : NULL,
         petition->stored,        replaced && replaced->runs};
     struct routing routing = {{&call->arena, site, core->engine->policy, applicant, passes, admits},
                               core,

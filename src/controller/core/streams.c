@@ -1,7 +1,7 @@
 /* streams.c - calls that are led on to a host, after which frames only pass through.
  * Nothing of a stream is stored. When its way is cut the command calls again, and the two ends go
  * on from where they were. */
-#include "controller/core/internal.h"
+#include "controller/core/partners/partners.h"
 
 struct destination {
     struct host *host;
@@ -61,6 +61,8 @@ static struct refusal find_destination(struct core *core, struct call *call,
     enum refusal_code absence = find_element(core, call, destination);
     if (absence)
         return (struct refusal){absence};
+    if (destination->run && destination->run->trip)
+        return trip_refusal(destination->run, &call->arena);
     if (attach->attempt && attach->attempt != destination->attempt)
         return (struct refusal){REFUSED_FINISHED};
     if (is_task) {

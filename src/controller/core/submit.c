@@ -3,6 +3,7 @@
 #include "controller/core/containers.h"
 #include "controller/core/describe.h"
 #include "controller/core/watch/watch.h"
+#include "engine/abroad/abroad.h"
 #include "lsf/runtime/ceilings.h"
 
 struct intake {
@@ -10,6 +11,7 @@ struct intake {
     struct call *call;
     struct payload *payloads; /* In the round, by their number in the call. */
     const char *chosen_image; /* Of the job in hand, or NULL. */
+    Pb__Origin *origin;       /* Or NULL. */
 };
 
 static bool payload_is_valid(const Pb__Submit *submit, uint32_t number)
@@ -104,6 +106,7 @@ static Pb__JobRecord *make_record(const struct intake *intake, Pb__JobSpec *spec
     record->owner = intake->call->caller;
     record->submit_host = field_text(intake->call->host_name);
     record->chosen_image = field_text(intake->chosen_image);
+    record->origin = intake->origin;
     record->submit_ms = core->engine->now_ms;
     record_take_admission(core, record, admission, &intake->call->arena);
     return record;
@@ -152,6 +155,8 @@ static void enter(struct intake *intake, const Pb__Submission *submission,
     result->job = job->id;
     result->name = record->queue;
     result->suffix = field_text(record->spec->pbs ? record->spec->pbs->server : NULL);
+    if (intake->origin || job_may_travel(job))
+        return;
     struct reasons impossible = engine_why_impossible(engine, job, arena);
     result->impossible = reasons_to_wire(arena, impossible, &result->n_impossible);
 }
@@ -259,28 +264,61 @@ static struct admission examine(const struct intake *intake, const Pb__Submissio
                             submission->spec);
 }
 
+static const Pb__Result *take(struct intake *intake, const Pb__Submission *submission,
+                              Pb__Reply *reply)
+{
+    struct call *call = intake->call;
+    struct condition dependency = {0};
+    struct admission admission = examine(intake, submission, &dependency);
+    intake->chosen_image = NULL;
+    if (!admission.refusal.code)
+        admission.refusal = containers_check_image(
+            intake->core, &admission, environment_of(call->message->submit, submission),
+            &intake->chosen_image, &call->arena);
+    Pb__Result *result = reply_add_result(&call->arena, reply, admission.refusal);
+    if (!admission.refusal.code)
+        enter(intake, submission, &admission, &dependency, result);
+    return result;
+}
+
+static struct intake intake_for(struct core *core, struct call *call)
+{
+    size_t count = call->message->submit->n_payloads;
+    return (struct intake){core, call,
+                           arena_alloc(&core->round->arena, count, sizeof(struct payload))};
+}
+
 void handle_submit(struct core *core, struct call *call)
 {
     const Pb__Submit *submit = call->message->submit;
-    struct intake intake = {
-        .core = core,
-        .call = call,
-        .payloads = arena_alloc(&core->round->arena, submit->n_payloads, sizeof(struct payload)),
-    };
+    struct intake intake = intake_for(core, call);
     Pb__Reply reply = PB__REPLY__INIT;
-    MESSAGE_EACH (submission, submit, jobs) {
-        struct condition dependency = {0};
-        struct admission admission = examine(&intake, *submission, &dependency);
-        intake.chosen_image = NULL;
-        if (!admission.refusal.code)
-            admission.refusal =
-                containers_check_image(core, &admission, environment_of(submit, *submission),
-                                       &intake.chosen_image, &call->arena);
-        Pb__Result *result = reply_add_result(&call->arena, &reply, admission.refusal);
-        if (!admission.refusal.code)
-            enter(&intake, *submission, &admission, &dependency, result);
-        else if (!submit->skip_refused)
+    MESSAGE_EACH (submission, submit, jobs)
+        if (take(&intake, *submission, &reply)->refusal && !submit->skip_refused)
             break;
-    }
     core_answer(core, call, &reply);
+}
+
+struct refusal submit_guest(struct core *core, struct call *call, const Pb__Launch *offer,
+                            Pb__Origin *origin, job_id *id)
+{
+    struct arena *arena = &call->arena;
+    Pb__Submit *submit = MESSAGE_NEW(arena, submit);
+    Pb__Submission submission = PB__SUBMISSION__INIT;
+    submission.spec = offer->job->spec;
+    MESSAGE_PUSH(arena, submit, payloads, offer->environment);
+    MESSAGE_PUSH(arena, submit, payloads, offer->script);
+    submission.environment = offer->environment.len ? 1 : 0;
+    submission.script = submission.spec->has_script ? 2 : 0;
+    call->message = MESSAGE_NEW(arena, call);
+    call->message->kind_case = PB__CALL__KIND_SUBMIT;
+    call->message->submit = submit;
+    struct intake intake = intake_for(core, call);
+    intake.origin = origin;
+    const Pb__Result *result = take(&intake, &submission, &(Pb__Reply)PB__REPLY__INIT);
+    const Pb__Refusal *refusal = result->refusal;
+    *id = result->job;
+    return refusal
+               ? (struct refusal){refusal->code, refusal->subject, text_or(refusal->detail, NULL)}
+               : (struct refusal){REFUSED_NOTHING};
 }

@@ -4,6 +4,7 @@
 #include "engine/views.h"
 #include "base/units.h"
 #include "controller/core/describe.h"
+#include "controller/core/partners/partners.h"
 #include "wire/filters.h"
 
 struct viewing {
@@ -160,6 +161,10 @@ static void annotate(struct viewing *viewing, struct job *job, Pb__Span *span)
     const struct run *run = engine_find_run(viewing->core->engine, element->attempt);
     if (run && run->note.size && (!viewing->list->brief || viewing->list->with_usage))
         element->status = run_status(viewing->arena, run);
+    if (run && run->trip) {
+        trip_annotate(viewing->core, run, viewing->list->with_reasons, span, viewing->arena);
+        return;
+    }
     struct reason outage = {REASON_NONE};
     if (run)
         outage = outage_explain(viewing->core, run, viewing->arena);
@@ -190,7 +195,8 @@ static void add_prospects(struct viewing *viewing, struct job *job, Pb__JobView 
 static void add_advice(struct viewing *viewing, struct job *job, Pb__JobView *view)
 {
     MESSAGE_EACH (span, view, spans) {
-        if ((*span)->element->state != STATE_PENDING || viewing->call->is_advised)
+        if ((*span)->element->state != STATE_PENDING || (*span)->element->trip ||
+            viewing->call->is_advised)
             continue;
         viewing->call->is_advised = true;
         add_prospects(viewing, job, view);

@@ -81,6 +81,8 @@ static bool restore_entity(struct core *core, const struct entity *entity)
         [ENTITY_AMENDMENT] = core_restore_amendment,
         [ENTITY_TOKEN] = core_restore_token,
         [ENTITY_USE] = core_restore_use,
+        [ENTITY_PARTNER] = core_restore_partner,
+        [ENTITY_VISIT] = core_restore_visit,
     };
     if ((size_t)entity->kind < ARRAY_LEN(restorers) && restorers[entity->kind])
         return restorers[entity->kind](core, entity);

@@ -475,3 +475,7 @@ struct reason reason_for_reservation(const struct trial *trial,
                                      const struct reservation *reservation);
 struct reason reason_for_pool(const struct host *host, const struct pool *pool,
                               struct reason amounts, const struct run *except);
+
+/* pass.c */
+
+void pass_note_start(struct engine *engine); /* It may interrupt the pass. */

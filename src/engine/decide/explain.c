@@ -133,14 +133,9 @@ static bool is_element_of(const struct job *job, struct element_name name)
             job_member_at(job, indices_position(&job->indices, name.index)) == job);
 }
 
-static struct reasons why_not_started(struct engine *engine, struct job *job, struct arena *arena)
+static struct reasons why_not_here(struct engine *engine, struct job *job, struct trial trial,
+                                   struct arena *arena)
 {
-    struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
-    struct reason obstacle = own_obstacle(engine, job, arena);
-    if (!obstacle.code)
-        obstacle = queues_obstacle(engine, &trial);
-    if (obstacle.code)
-        return only(arena, obstacle);
     struct reasons reasons = engine_why_impossible(engine, job, arena);
     if (reasons.count)
         return reasons;
@@ -163,6 +158,23 @@ static struct reasons why_not_started(struct engine *engine, struct job *job, st
                    (struct reason){REASON_PREEMPT_DELAY,
                                    .time_ms = job->submit_ms + job_guard(job, GUARD_DELAY_MS)});
     return reasons;
+}
+
+static struct reasons why_not_started(struct engine *engine, struct job *job, struct arena *arena)
+{
+    struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
+    struct reason obstacle = own_obstacle(engine, job, arena);
+    if (!obstacle.code)
+        obstacle = queues_obstacle(engine, &trial);
+    if (obstacle.code)
+        return only(arena, obstacle);
+    struct reasons staying = job_why_staying(engine, job, arena);
+    if (job_may_only_travel(engine, job))
+        return staying;
+    struct reasons reasons = why_not_here(engine, job, trial, arena);
+    EACH (reason, reasons.items, staying.count ? reasons.count : 0)
+        ARENA_PUSH(arena, staying.items, staying.count, *reason);
+    return staying.count && reasons.count ? staying : reasons;
 }
 
 struct reasons engine_why_waiting(struct engine *engine, struct job *job, uint32_t position,

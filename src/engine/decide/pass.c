@@ -52,12 +52,11 @@ static struct job *ask_lineup(const struct canvass *canvass, struct lineup *line
 }
 
 /* Counting from the first start, so that refusals which every pass repeats cannot use it all up. */
-static bool is_out_of_patience(struct engine *engine)
+void pass_note_start(struct engine *engine)
 {
     engine->effort = engine->has_started ? engine->effort + 1 : 0;
     engine->has_started = true;
     engine->interrupted = engine->patience && engine->effort > engine->patience;
-    return engine->interrupted;
 }
 
 /* Returns whether it ended early, because a job that it has passed over may now start. */
@@ -77,7 +76,8 @@ static bool serve_round(const struct level *level)
         unsettled |= result == TURN_REFUSED_FOR_NOW;
         if (result != TURN_TOOK_ROOM)
             continue;
-        if (is_out_of_patience(engine))
+        pass_note_start(engine);
+        if (engine->interrupted)
             return false;
         if (unsettled || engine->unbarred || epoch != engine->epoch)
             return true;
@@ -175,6 +175,8 @@ static void run_pass(struct engine *engine)
             queue_resume_runs(engine, *queue);
     if (engine->supply->has_soft_limits)
         serve_levels(engine, false);
+    if (engine->outlets.count)
+        forwarding_sweep(engine);
     engine->pass_due |= engine->last_attempt != last_attempt && starts_make_way(engine);
     VEC_EACH (queue, engine->queues) {
         await_new_order(engine, *queue);

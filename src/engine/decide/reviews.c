@@ -95,6 +95,10 @@ void runs_review(struct engine *engine)
         heap_remove(&engine->reviews, due);
         if (run->ending != ENDING_NATURAL)
             continue;
+        if (run->trip) {
+            trip_recall(engine, run);
+            continue;
+        }
         if (run_reservation_end_ms(engine, run) <= engine->now_ms)
             run_evict(engine, run, ENDING_DEADLINE, false, (struct element_name){0});
         else if (extension_is_due(engine, run))

@@ -66,6 +66,10 @@ static enum turn_result insist(struct engine *engine, struct job *job, bool soft
 enum turn_result job_take_turn(struct engine *engine, struct job *job, bool soft)
 {
     struct kin *kin = job->bucket->lane->kin;
+    if (kin->only_travels) {
+        lineup_refuse(engine, job, false);
+        return TURN_REFUSED;
+    }
     struct trial now = trial_for(engine, job, OUTLOOK_NOW);
     now.soft = soft;
     /* Above its soft limits a job has fewer rights, which says nothing of those within theirs. */

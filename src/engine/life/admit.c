@@ -167,7 +167,8 @@ static struct refusal check_tasks(const struct hearing *hearing)
         int64_t slots;
         const char *source;
     } bounds[] = {
-        {usable_slots(hearing, tasks), "the hosts it may use have"},
+        {hearing->queue->outlets.count ? UNLIMITED : usable_slots(hearing, tasks),
+         "the hosts it may use have"},
         {policy->slot_limit, "the queue's limit is"},
         {policy->user_slot_limit, "the queue's limit for one user is"},
     };

@@ -7,6 +7,7 @@ static void change_queue(struct job *job, struct queue *from, struct queue *to)
     DL_APPEND(to->jobs, job);
     job->backfills_before = to->head->backfills;
     for (struct run *run = job->runs; run; run = run->job_next) {
+        INVARIANT(!run->trip);
         DL_DELETE2(from->runs, run, queue_prev, queue_next);
         DL_APPEND2(to->runs, run, queue_prev, queue_next);
         if (run->state != STATE_SUSPENDED)
@@ -76,6 +77,7 @@ void engine_modify_job(struct engine *engine, struct job *job, const struct job_
         job->standing->course = NULL;
         job_note_holds(engine, job);
     }
+    job_forget_spurning(job);
     struct party *party = party_take(engine, terms->queue, &terms->charge);
     int32_t priority = job->priority;
     bool keeps_turn = job->reservation && !job->reservation->dormant &&

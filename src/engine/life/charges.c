@@ -58,6 +58,10 @@ void run_charge(struct engine *engine, struct run *run, int sign)
     run->party = run->job->party;
     run->lineup = run->party->lineup;
     run->share = run->lineup->share;
+    if (run->trip) {
+        trip_charge(engine, run, sign);
+        return;
+    }
     if (sign > 0 && engine->supply->counts_equivalents)
         run->equivalents = job_equivalents(engine, run->job);
     if (sign > 0)

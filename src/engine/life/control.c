@@ -78,14 +78,21 @@ static enum refusal_code resume_run(struct control *control, struct run *run)
     if (!may_undo(control, run->stopped_by))
         return REFUSED_PERMISSION;
     run->stopped_by = ROLE_NOBODY;
-    run_set_state(control->engine, run, STATE_SUSPENDED);
+    run_set_state(control->engine, run, run->trip ? STATE_RUNNING : STATE_SUSPENDED);
     run_record(control->engine, run, event_for(control->command, EVENT_CONTINUED));
     engine_gained(control->engine);
     return REFUSED_NOTHING;
 }
 
+static bool is_fatal(int signal)
+{
+    return signal == SIGINT || signal == SIGTERM || signal == SIGKILL;
+}
+
 static enum refusal_code signal_run(struct control *control, struct run *run)
 {
+    if (state_in(run_shown_state(run), STATES_WAITING))
+        return is_fatal(control->command->signal) ? kill_run(control, run) : REFUSED_NOT_STARTED;
     run_record(control->engine, run, event_for(control->command, EVENT_SIGNALLED));
     VEC_PUSH(control->engine->changes.signals,
              (struct signal_order){run->attempt, control->command->signal});
@@ -176,9 +183,8 @@ static enum refusal_code resume_waiting(struct control *control, uint32_t positi
 
 static enum refusal_code signal_waiting(struct control *control, uint32_t position)
 {
-    int signal = control->command->signal;
-    bool fatal = signal == SIGINT || signal == SIGTERM || signal == SIGKILL;
-    return fatal ? kill_waiting(control, position) : REFUSED_NOT_STARTED;
+    return is_fatal(control->command->signal) ? kill_waiting(control, position)
+                                              : REFUSED_NOT_STARTED;
 }
 
 static enum refusal_code requeue_waiting(struct control *control, uint32_t position)
@@ -251,7 +257,7 @@ static void control_runs(struct control *control, struct job *member,
     struct run *following;
     DL_FOREACH_SAFE2 (member->runs, run, following, job_next)
         if (job_selects(member, selection, run->position))
-            conclude(control, reaches(control, run->state)
+            conclude(control, reaches(control, run_shown_state(run))
                                   ? handlers[control->command->action].on_run(control, run)
                                   : REFUSED_STARTED);
 }

@@ -123,6 +123,8 @@ void job_set_mark(struct engine *engine, struct job *job, uint32_t position, str
     job = job_member_at(job, position);
     count_elements(job, job->marks[position].state, -1);
     count_elements(job, mark.state, 1);
+    if (mark.waits_abroad != job->marks[position].waits_abroad)
+        job_standing(job_stem(job))->waiting_abroad += mark.waits_abroad ? 1 : -1;
     job->marks[position] = mark;
     if (mark.state == STATE_PENDING)
         job->next_pending = MIN(job->next_pending, position);
@@ -383,6 +385,7 @@ void job_destroy(struct engine *engine, struct job *job)
         VEC_FREE(job->standing->setbacks);
         course_destroy(job->standing->course);
     }
+    job_forget_spurning(job);
     free(job->standing);
     if (job->marks != &job->only_mark)
         free(job->marks);

@@ -164,5 +164,7 @@ int64_t job_next_alarm_ms(const struct engine *engine, const struct job *job)
                              reservation_edge_ms(engine, job, true),
                              reservation_edge_ms(engine, job, false)};
     int64_t next_ms = first_ahead(engine, times, ARRAY_LEN(times));
+    if (job_queue(job)->outlets.count)
+        next_ms = MIN(next_ms, job_travel_alarm_ms(engine, job));
     return job->standing ? MIN(next_ms, standing_alarm_ms(engine, job)) : next_ms;
 }

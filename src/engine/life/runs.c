@@ -25,7 +25,7 @@ void run_record(struct engine *engine, const struct run *run, struct job_event e
     event.job = run->job->id;
     event.first = run->position;
     event.count = 1;
-    event.state = run->state;
+    event.state = run_shown_state(run);
     engine_record(engine, event);
 }
 
@@ -36,7 +36,8 @@ void run_enter_state(struct engine *engine, struct run *run, enum job_state stat
     run_charge(engine, run, 1);
     if (state == STATE_SUSPENDED)
         DL_APPEND2(job_queue(run->job)->suspended, run, paused_prev, paused_next);
-    job_set_mark(engine, run->job, run->position, (struct mark){.state = state});
+    job_set_mark(engine, run->job, run->position,
+                 run->trip ? trip_mark(run) : (struct mark){.state = state});
     engine->version++;
 }
 
@@ -44,6 +45,8 @@ void run_leave_state(struct engine *engine, struct run *run)
 {
     int64_t spent_ms = MAX(engine->now_ms - run->state_since_ms, 0);
     run_charge(engine, run, -1);
+    if (run->trip)
+        return;
     if (run->state == STATE_SUSPENDED)
         DL_DELETE2(job_queue(run->job)->suspended, run, paused_prev, paused_next);
     if (run->state == STATE_RUNNING)
@@ -211,8 +214,10 @@ void run_dismiss(struct engine *engine, struct run *run, struct mark mark, struc
     run_leave_state(engine, run);
     map_remove(&engine->runs, run->attempt);
     DL_DELETE2(job->runs, run, job_prev, job_next);
-    DL_DELETE2(run_first_host(run)->led, run, host_prev, host_next);
-    DL_DELETE2(job_queue(job)->runs, run, queue_prev, queue_next);
+    if (!run->trip) {
+        DL_DELETE2(run_first_host(run)->led, run, host_prev, host_next);
+        DL_DELETE2(job_queue(job)->runs, run, queue_prev, queue_next);
+    }
     run->state = mark.state;
     job_set_mark(engine, job, run->position, mark);
     run_record(engine, run, event);
@@ -284,7 +289,7 @@ void engine_run_ended(struct engine *engine, struct run *run, const struct outco
         run_requeue(engine, run, &sequel);
         return;
     }
-    if (run->ending == ENDING_NATURAL || run->ending == ENDING_RUN_LIMIT)
+    if (!run->trip && (run->ending == ENDING_NATURAL || run->ending == ENDING_RUN_LIMIT))
         adaptive_learn(engine, run);
     struct mark mark = {
         .state = succeeded(run) ? STATE_DONE : STATE_FAILED,
@@ -322,6 +327,7 @@ void engine_run_refused(struct engine *engine, struct run *run, const char *why)
 void run_destroy(struct run *run)
 {
     buffer_free(&run->note);
+    trip_destroy(run->trip);
     free(run->picks);
     free(run);
 }

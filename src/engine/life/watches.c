@@ -41,14 +41,18 @@ static enum verdict verdict_of(bool holds, bool settled)
 static void take_sample(const struct job *job, const struct clause *test, uint32_t position,
                         struct sample *sample)
 {
-    uint32_t one[JOB_STATES] = {0};
-    const uint32_t *counts = job_whole_counts(job);
-    *sample = (struct sample){job->marks, indices_count(&job->indices)};
-    if (position != NO_POSITION) {
+    uint32_t counts[JOB_STATES] = {0};
+    uint32_t waiting_abroad = job->standing ? job->standing->waiting_abroad : 0;
+    if (position == NO_POSITION) {
+        *sample = (struct sample){job->marks, indices_count(&job->indices)};
+        memcpy(counts, job_whole_counts(job), sizeof counts);
+    } else {
         *sample = (struct sample){&job->marks[position], 1};
-        one[sample->marks->state] = 1;
-        counts = one;
+        counts[sample->marks->state] = 1;
+        waiting_abroad = sample->marks->waits_abroad;
     }
+    counts[STATE_RUNNING] -= waiting_abroad;
+    counts[STATE_PENDING] += waiting_abroad;
     for (enum job_state state = 0; state < JOB_STATES; state++) {
         sample->matching += state_in(state, test->states) ? counts[state] : 0;
         sample->finished_matching +=

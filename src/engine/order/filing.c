@@ -33,6 +33,7 @@ void party_bind(struct engine *engine, struct party *party)
     party->advance =
         advance ? &engine->supply->advances[advance - policy->advance_reservations] : NULL;
     party->admissions |= advance ? party->advance->admission : 0;
+    party->may_forward = members_hold(&party->queue->policy->sending.users, &user);
     arena_free(&passing);
 
     const struct service_class *named = policy_service_class(policy, charge->service_class);
@@ -61,6 +62,8 @@ static struct charge copy_charge(struct arena *arena, const struct charge *charg
         .reservation = arena_string(arena, text_or(charge->reservation, "")),
         .tier = charge->tier,
         .seniority = charge->seniority,
+        .guest = charge->guest,
+        .interactive = charge->interactive,
     };
     EACH (group, charge->system_groups.items, charge->system_groups.count)
         strings_add(arena, &copy.system_groups, arena_string(arena, *group));
@@ -75,6 +78,7 @@ static struct bytes party_key(struct engine *engine, const struct queue *queue,
                                  charge->reservation};
     struct buffer *key = order_key(engine);
     key_add_address(key, queue);
+    buffer_putc(key, (char)(charge->guest | charge->interactive << 1));
     EACH (name, names, ARRAY_LEN(names))
         key_add_text(key, *name);
     EACH (group, charge->system_groups.items, charge->system_groups.count)

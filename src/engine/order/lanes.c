@@ -14,6 +14,8 @@ struct traits {
     bool may_preempt;
     bool endless;
     uint8_t flags;
+    uint32_t outlets;
+    uint32_t only_travels;
 };
 
 static int octave(int64_t amount)
@@ -80,6 +82,8 @@ static struct kin *kin_for(struct engine *engine, const struct job *job)
         job_may_preempt(engine, job),
         job_expected_ms(job) == NEVER_MS,
         (uint8_t)job->party->flags,
+        job_outlets(engine, job),
+        job_may_only_travel(engine, job),
     };
     struct kin *kin = job->shape->kin;
     if (!kin || memcmp(intern_key(&kin->interned), &traits, sizeof traits) != 0) {
@@ -90,6 +94,8 @@ static struct kin *kin_for(struct engine *engine, const struct job *job)
     }
     kin->queue = job_queue(job);
     kin->insists = policy->strict || traits.may_reserve;
+    kin->outlets = traits.outlets;
+    kin->only_travels = traits.only_travels;
     kin->least = kin->lanes.count ? needs_least(kin->least, job->place.needs) : job->place.needs;
     return kin;
 }

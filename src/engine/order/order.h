@@ -31,6 +31,8 @@ struct kin {
     struct needs least; /* Of all that it has held. */
     int64_t probed_at;  /* The version at which `least` was found to fit. */
     bool insists;
+    bool only_travels;
+    uint32_t outlets; /* As job_outlets(). */
     struct queue *queue;
     VEC(struct kin_lane {
         int octaves;    /* Of memory and duration. */
@@ -130,6 +132,7 @@ struct share_node {
     uint64_t served; /* Of equals, the one that was served longest ago goes next. */
     int64_t started_slots;
     int64_t reserved_slots;
+    int64_t forwarded_slots;
     int64_t weighed_amount; /* What started attempts hold of the factors' resource. */
     size_t runs;
     int64_t stamp_ms;
@@ -394,6 +397,7 @@ void shares_charge(struct engine *engine, const struct run *run, int sign);
 void shares_hold(const struct run *run, int sign); /* Only what DRF counts. */
 void shares_note_change(struct engine *engine, struct share_node *leaf);
 void shares_reserve(struct engine *engine, struct share_node *leaf, int64_t slots);
+void shares_forward(struct engine *engine, struct share_node *leaf, int64_t slots);
 void shares_note_served(struct engine *engine, struct share_node *leaf);
 void shares_note_end(struct engine *engine, const struct run *run);
 

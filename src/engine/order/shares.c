@@ -98,11 +98,11 @@ double share_priority(const struct engine *engine, const struct share_node *node
     const struct share_factors *factors = &node->tree->factors;
     double hours[SHARE_USES];
     all_hours(node, engine->now_ms, hours);
-    double use = hours[USE_CPU] * factors->cpu_time + hours[USE_RUN] * factors->run_time +
-                 hours[USE_GPU] * factors->gpu_time +
-                 hours[USE_COMMITTED] * factors->committed_time + factors->constant +
-                 holding_load(engine, node) +
-                 (double)(1 + node->started_slots + node->reserved_slots) * factors->slots;
+    double use =
+        hours[USE_CPU] * factors->cpu_time + hours[USE_RUN] * factors->run_time +
+        hours[USE_GPU] * factors->gpu_time + hours[USE_COMMITTED] * factors->committed_time +
+        (double)(1 + node->forwarded_slots) * factors->forwarded + holding_load(engine, node) +
+        (double)(1 + node->started_slots + node->reserved_slots) * factors->slots;
     return (double)node->shares / MAX(use, 0.01);
 }
 
@@ -210,7 +210,7 @@ void engine_run_used(struct engine *engine, struct run *run, int64_t cpu_ms)
 void shares_note_end(struct engine *engine, const struct run *run)
 {
     struct share_node *node = run->job->party->lineup->share;
-    if (!node || node->held)
+    if (!node || node->held || run->trip)
         return;
     const struct share_factors *factors = &node->tree->factors;
     const bool lasts[SHARE_USES] = {true, factors->keeps_run_time, factors->keeps_gpu_time};
@@ -233,6 +233,13 @@ void shares_reserve(struct engine *engine, struct share_node *leaf, int64_t slot
     shares_note_change(engine, leaf);
     for (; leaf; leaf = leaf->parent)
         leaf->reserved_slots += slots;
+}
+
+void shares_forward(struct engine *engine, struct share_node *leaf, int64_t slots)
+{
+    shares_note_change(engine, leaf);
+    for (; leaf; leaf = leaf->parent)
+        leaf->forwarded_slots += slots;
 }
 
 void shares_note_served(struct engine *engine, struct share_node *leaf)

@@ -71,7 +71,8 @@ static bool name_scopes(const struct limit *limit, const struct charge *charge,
 
 static bool binds(const struct limit *limit, const struct charge *charge)
 {
-    return (!limit->job_group ||
+    return (!limit->of_guests || charge->guest) &&
+           (!limit->job_group ||
             path_is_within(text_or(charge->job_group, ""), limit->job_group)) &&
            (!limit->reservation ||
             text_equal(limit->reservation, text_or(charge->reservation, "")));

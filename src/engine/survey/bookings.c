@@ -73,7 +73,8 @@ struct booking_views survey_bookings(const struct engine *engine, const struct j
     struct booking_views views = {0};
     if (only) {
         for (const struct run *run = only->runs; run; run = run->job_next)
-            add_run(engine, &views, run, arena);
+            if (!run->trip)
+                add_run(engine, &views, run, arena);
         if (only->reservation)
             add_reservation(engine, &views, only->reservation, arena);
         return views;

@@ -107,6 +107,7 @@ const char *refusal_text(struct arena *arena, const Pb__Refusal *refusal)
         [REFUSED_READ_ONLY] = "It cannot be changed",
         [REFUSED_BAD_VALUE] = "Bad value",
         [REFUSED_TOKEN] = "The token is not valid",
+        [REFUSED_FORWARDED] = "Job has been forwarded to another cluster",
         [REFUSED_ROOT] = "Root job submission is disabled",
     };
     const char *text = texts[refusal->code < REFUSAL_CODES ? refusal->code : REFUSED_NOTHING];

@@ -46,7 +46,7 @@ static const struct key keys[] = {
 };
 
 static const char unsupported[] = "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE "
-                                  "MAX_PREEXEC_RETRY NETWORK_REQ PLAN REMOTE_MAX_PREEXEC_RETRY "
+                                  "NETWORK_REQ PLAN "
                                   "RESIZABLE_JOBS " CONDUCT_APPLICATION_UNSUPPORTED;
 
 static void begin_application(struct builder *builder, void *memory)

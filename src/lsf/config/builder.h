@@ -19,6 +19,7 @@ enum name_kind {
     NAME_GUARANTEE,
     NAME_RESERVATION,
     NAME_SLOT_POOL,
+    NAME_REMOTE_USER,
     NAME_KINDS,
 };
 

@@ -57,8 +57,8 @@ bool parse_clause_list(struct builder *builder, enum name_kind kind, const struc
      .doc = "Fair share: the weight of one more than the slots held or reserved."},                \
     {"COMMITTED_RUN_TIME_FACTOR", read_number, FACTOR_AT(at, committed_time), .max = 1,            \
      .doc = "Fair share: the weight of hours that running jobs asked for and have not used."},     \
-    {"FWD_JOB_FACTOR", read_number, FACTOR_AT(at, constant),                                       \
-     .doc = "Fair share: added to every user's load, since no job is forwarded."},                 \
+    {"FWD_JOB_FACTOR", read_number, FACTOR_AT(at, forwarded),                                      \
+     .doc = "Fair share: the weight of one more than the slots forwarded to other clusters."},     \
     {"GPU_RUN_TIME_FACTOR", read_number, FACTOR_AT(at, gpu_time),                                  \
      .doc = "Fair share: the weight of GPU hours."},                                               \
     {"HIST_HOURS", read_fade, FACTOR_AT(at, fade_ms), .fallback = usual("5"),                      \

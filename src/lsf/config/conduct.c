@@ -187,6 +187,8 @@ static const struct part {
     {"DOCKER_IMAGE_AFFINITY", parse_answer, RULE(image_affinity)},
     {"LOCAL_MAX_PREEXEC_RETRY", lsf_parse_count, RULE(max_retries)},
     {"LOCAL_MAX_PREEXEC_RETRY_ACTION", parse_exhaustion, RULE(after_retries)},
+    {"REMOTE_MAX_PREEXEC_RETRY", lsf_parse_count, RULE(max_guest_retries)},
+    {"MAX_PREEXEC_RETRY", lsf_parse_count, RULE(max_guest_retries)},
     {"JOB_POSTPROC_TIMEOUT", lsf_parse_minutes, RULE(post_timeout_ms)},
     {"MAX_JOB_REQUEUE", lsf_parse_count, RULE(max_requeues)},
     {"LSB_REQUEUE_TO_BOTTOM", parse_yes, RULE(requeues_last)},

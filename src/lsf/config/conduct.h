@@ -26,6 +26,9 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "How often a job's pre-execution may be tried."}, \
     {"LOCAL_MAX_PREEXEC_RETRY_ACTION", read_conduct, (at), \
      .doc = "SUSPEND or EXIT: what becomes of the job then."}, \
+    {"REMOTE_MAX_PREEXEC_RETRY", read_conduct, (at), \
+     .doc = "How often it may be tried for another cluster's job, which then returns. Unset: 5."}, \
+    {"MAX_PREEXEC_RETRY", read_conduct, (at), .doc = "The older name of REMOTE_MAX_PREEXEC_RETRY."}, \
     {"MAX_JOB_REQUEUE", read_conduct, (at), \
      .doc = "After this many requeues for its exit code, a job is held."},
 

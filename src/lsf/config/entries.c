@@ -121,7 +121,9 @@ const struct key *entry_classify(struct builder *builder, const struct section_k
                                  const struct entry *entry)
 {
     const struct key *key = section_key(kind, entry->key);
-    if (key) {
+    if (key && key->is_foreign) {
+        WARN_ABOUT(builder, entry, STATUS_UNSUPPORTED, "unsupported, and ignored. %s", key->doc);
+    } else if (key) {
         enum setting_status status = key_has_effect(key) ? STATUS_ENFORCED : STATUS_NO_EFFECT;
         note(builder->notebook, (struct finding){entry->place, entry->key, status}, "%s", key->doc);
     } else if (kind->has_thresholds && load_index_named(builder, entry->key) != NO_RESOURCE) {

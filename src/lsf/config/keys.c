@@ -40,7 +40,7 @@ const struct section_kind *const section_kinds[] = {
     &user_group_section,
     &user_section,
     &credential_section,
-    UNBUILT(FILE_USERS, "UserMap", BODY_TABLE, "LOCAL REMOTE DIRECTION"),
+    &user_map_section,
     &params_section,
     &queue_section,
     &limit_section,

@@ -49,6 +49,7 @@ struct key {
     const char *fallback; /* Read when the key is absent. */
     bool guards_access;   /* Dropping it would let more people in, so a near miss is an error. */
     bool only_checked;    /* It has no effect, and `read` warns of a value that would need one. */
+    bool is_foreign;      /* It needs what Sluice cannot drive, and `doc` says what. */
     bool is_public;       /* lsf.conf: commands and other clients read it too. */
     const char *doc;
 };
@@ -101,6 +102,7 @@ extern const struct section_kind admins_section;
 extern const struct section_kind cluster_host_section;
 extern const struct section_kind resource_map_section;
 extern const struct section_kind user_section;
+extern const struct section_kind user_map_section;
 extern const struct section_kind credential_section;
 extern const struct section_kind limit_section;
 extern const struct section_kind guarantee_section;

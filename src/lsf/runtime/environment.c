@@ -64,12 +64,17 @@ static void add_job_variables(const struct lsf_job *job, const char *own_directo
     struct host_slots hosts = lsf_host_slots(arena, launch->holdings, launch->n_holdings);
     struct indices all = indices_of_job(arena, record);
     const struct index_range *range = job->index ? indices_range_at(&all, launch->position) : NULL;
+    const Pb__Origin *origin = record->origin;
+    uint32_t last_index = range ? all.ranges[all.range_count - 1].last : 0;
     const struct variable variables[] = {
         {"LSB_JOBID", number(job, (int64_t)record->id)},
         {"LSB_BATCH_JID", lsf_element_id(arena, record->id, job->index)},
         {"LSB_JOBINDEX", number(job, job->index)},
-        {"LSB_JOBINDEX_END", range ? number(job, all.ranges[all.range_count - 1].last) : NULL},
-        {"LSB_JOBINDEX_STEP", range ? number(job, range->step) : NULL},
+        {"LSB_JOBINDEX_END", range ? number(job, origin ? origin->last_index : last_index) : NULL},
+        {"LSB_JOBINDEX_STEP",
+         range ? number(job, origin ? origin->index_step : range->step) : NULL},
+        {"LSB_REMOTEJID", origin ? number(job, (int64_t)origin->job) : NULL},
+        {"LSB_REMOTEINDEX", origin ? number(job, job->index) : NULL},
         {"LSB_JOBNAME", lsf_job_name(arena, spec, job->index)},
         {"LSB_QUEUE", record->queue},
         {"LSB_PROJECT_NAME", spec->project},
@@ -85,7 +90,7 @@ static void add_job_variables(const struct lsf_job *job, const char *own_directo
         {"LS_EXECCWD", directory},
         {"PWD", own_directory},
         {"LSB_SUB_HOST", record->submit_host},
-        {"LSB_SUB_USER", record->owner->user},
+        {"LSB_SUB_USER", origin ? origin->user : record->owner->user},
         {"LS_JOBPID", number(job, pid)},
         {"LSB_OUTPUTFILE",
          spec->output ? lsf_file_path(job, directory, spec->output->path, "out") : NULL},

@@ -3,6 +3,7 @@
 #include "lsf/runtime/runtime.h"
 #include "lsf/runtime/words.h"
 #include "model/resource.h"
+#include "wire/convert.h"
 #include "wire/granted.h"
 
 static struct host_slots hosts_of(const struct lsf_job *job)
@@ -31,7 +32,7 @@ char *lsf_affinity_file(const struct lsf_job *job)
 static char *expand(const struct lsf_job *job, const char *path, bool for_directory)
 {
     const Pb__JobRecord *record = job->launch->job;
-    const char *id = arena_printf(job->arena, "%lu", record->id);
+    const char *id = arena_printf(job->arena, "%lu", record_home_id(record));
     const char *index = arena_printf(job->arena, "%u", job->index);
     const struct {
         const char *pattern;
@@ -41,7 +42,7 @@ static char *expand(const struct lsf_job *job, const char *path, bool for_direct
         {"%JG", record->spec->job_group + (*record->spec->job_group == '/')},
         {"%J", id, true},
         {"%I", index, true},
-        {"%EJ", id},
+        {"%EJ", arena_printf(job->arena, "%lu", record->id)},
         {"%EI", index},
         {"%P", record->spec->project},
         {"%U", record->owner->user},
@@ -92,7 +93,7 @@ const char *lsf_checkpoint_folder(const struct lsf_job *job)
     const char *element = job->index ? arena_printf(job->arena, ".%u", job->index) : "";
     return arena_printf(job->arena, "%s/%lu%s",
                         file_resolve(job->arena, record->spec->submit_directory, directory),
-                        record->id, element);
+                        record_home_id(record), element);
 }
 
 const char *lsf_site_programs(const struct lsf_job *job)
@@ -101,12 +102,17 @@ const char *lsf_site_programs(const struct lsf_job *job)
     return text_or(briefing ? briefing->site_programs : NULL, job->program_directory);
 }
 
-char *lsf_file_in(const struct lsf_job *job, const char *folder, const char *extension)
+static char *file_named(const struct lsf_job *job, job_id id, const char *folder,
+                        const char *extension)
 {
     const char *element = job->index ? arena_printf(job->arena, ".%u", job->index) : "";
-    return file_resolve(
-        job->arena, folder,
-        arena_printf(job->arena, "%lu%s.%s", job->launch->job->id, element, extension));
+    return file_resolve(job->arena, folder,
+                        arena_printf(job->arena, "%lu%s.%s", id, element, extension));
+}
+
+char *lsf_file_in(const struct lsf_job *job, const char *folder, const char *extension)
+{
+    return file_named(job, job->launch->job->id, folder, extension);
 }
 
 char *lsf_file_path(const struct lsf_job *job, const char *directory, const char *path,
@@ -115,5 +121,6 @@ char *lsf_file_path(const struct lsf_job *job, const char *directory, const char
     const char *base =
         text_equal(extension, "in") ? directory : lsf_output_directory(job, directory);
     char *full = file_resolve(job->arena, base, expand(job, path, false));
-    return text_ends(path, "/") ? lsf_file_in(job, full, extension) : full;
+    return text_ends(path, "/") ? file_named(job, record_home_id(job->launch->job), full, extension)
+                                : full;
 }

@@ -3,6 +3,10 @@
 #include "lsf/runtime/words.h"
 #include "lsf/syntax/conduct.h"
 
+enum {
+    USUAL_TRIES = 5
+};
+
 static struct exit_codes codes_of(struct arena *arena, const char *text)
 {
     struct exit_codes codes;
@@ -35,12 +39,21 @@ Pb__Sequel *lsf_sequel_of_exit(struct arena *arena, const Pb__Launch *launch,
     return sequel;
 }
 
+/* 0: no limit. The controller sends another cluster's job home once it is held. */
+static int64_t most_tries(const Pb__Launch *launch, const Pb__Rules *rules, int64_t usual)
+{
+    if (launch->job->origin)
+        return rules->max_guest_retries ? rules->max_guest_retries : USUAL_TRIES;
+    return rules->max_retries ? rules->max_retries : usual;
+}
+
 Pb__Sequel *lsf_sequel_of_preparation(struct arena *arena, const Pb__Launch *launch,
                                       const Pb__Rules *rules, int exit_code, const char *why)
 {
-    bool exhausted = rules->max_retries && launch->retries >= rules->max_retries - 1;
-    if (exit_code == LSF_EXIT_PRE_ABORT ||
-        (exhausted && rules->after_retries == PB__RULES__EXHAUSTION__END))
+    int64_t most = most_tries(launch, rules, 0);
+    bool exhausted = most && launch->retries + 1 >= most;
+    bool ends = rules->after_retries == PB__RULES__EXHAUSTION__END && !launch->job->origin;
+    if (exit_code == LSF_EXIT_PRE_ABORT || (exhausted && ends))
         return NULL;
     Pb__Sequel *sequel = new_sequel(arena, PB__SEQUEL__KIND__RETRY, why);
     sequel->holds = exhausted;
@@ -50,12 +63,9 @@ Pb__Sequel *lsf_sequel_of_preparation(struct arena *arena, const Pb__Launch *lau
 Pb__Sequel *lsf_sequel_of_container(struct arena *arena, const Pb__Launch *launch,
                                     const Pb__Rules *rules, const char *why)
 {
-    enum {
-        USUAL_TRIES = 5
-    };
     Pb__Sequel *sequel = new_sequel(arena, PB__SEQUEL__KIND__RETRY, why);
     sequel->of_container = true;
-    sequel->holds = launch->retries + 1 >= (rules->max_retries ? rules->max_retries : USUAL_TRIES);
+    sequel->holds = launch->retries + 1 >= most_tries(launch, rules, USUAL_TRIES);
     return sequel;
 }
 

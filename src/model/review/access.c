@@ -70,7 +70,8 @@ void review_access(struct policy_review *review)
     EACH (queue, review->policy->queues, review->policy->queue_count) {
         if (review_is_parent(review, queue))
             continue;
-        check_hosts(review, queue);
+        if (!queue->sending.destinations.count)
+            check_hosts(review, queue);
         check_users(review, queue);
     }
 }

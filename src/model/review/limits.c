@@ -45,7 +45,7 @@ static void add_bound(struct policy_review *review, bound_list *bounds, const st
     bound.counts_slots = limit->measure == MEASURE_HELD &&
                          text_equal(limit->resource, RESOURCE_NAME(RESOURCE_SLOTS));
     /* A limit of 0 is how sites pause a queue or a user, which is meant to hide the rest. */
-    if (limit->hard > 0 && !limit->job_group && !limit->reservation &&
+    if (limit->hard > 0 && !limit->job_group && !limit->reservation && !limit->of_guests &&
         !(bound.queue_hosts && cohort_is_empty(bound.queue_hosts)))
         VEC_PUSH(*bounds, bound);
 }

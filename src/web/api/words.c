@@ -54,7 +54,10 @@ json_t *event_json(struct arena *arena, const Pb__Event *event, bool submitted)
                                         "migration-asked",
                                         "posted",
                                         "barred",
-                                        "rebalanced"};
+                                        "rebalanced",
+                                        "forwarded",
+                                        "accepted",
+                                        "suspended-there"};
     _Static_assert(ARRAY_LEN(words) == EVENT_KINDS,
                    "each kind has its word, here and in openapi.json");
     const char *kind = event->kind < EVENT_KINDS ? words[event->kind] : "unknown";

@@ -216,6 +216,9 @@ export const en = {
   "event.posted": "Message posted",
   "event.barred": "Holds changed",
   "event.rebalanced": "Moved to rebalance",
+  "event.forwarded": "Forwarded to another cluster",
+  "event.accepted": "Accepted there",
+  "event.suspended-there": "Suspended there",
 
   "why.PEND": "Why it waits",
   "why.PSUSP": "Why it is held",

@@ -216,6 +216,9 @@ export const zh = {
   "event.posted": "收到留言",
   "event.barred": "搁置状态已变更",
   "event.rebalanced": "因负载均衡被迁出",
+  "event.forwarded": "已转发到其他集群",
+  "event.accepted": "对方集群已接收",
+  "event.suspended-there": "在对方集群被挂起",
 
   "why.PEND": "排队原因",
   "why.PSUSP": "搁置原因",

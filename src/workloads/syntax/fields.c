@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/hash.h"
 
 json_t *field(const json_t *tree, const char *path)
 {
@@ -89,12 +88,12 @@ bool entry_advance(struct entry_cursor *cursor)
 uint64_t digest_number(uint64_t digest, uint64_t number)
 {
     const uint64_t both[] = {digest, number};
-    return XXH3_64bits(both, sizeof both);
+    return hash_bytes(both, sizeof both);
 }
 
 uint64_t digest_text(uint64_t digest, const char *text)
 {
-    return digest_number(digest, XXH3_64bits(text, strlen(text)));
+    return digest_number(digest, hash_bytes(text, strlen(text)));
 }
 
 uint64_t digest_tree(uint64_t digest, const json_t *tree)
@@ -103,7 +102,7 @@ uint64_t digest_tree(uint64_t digest, const json_t *tree)
         return digest_text(digest, json_string_value(tree));
     if (json_is_number(tree)) {
         double number = json_number_value(tree);
-        return digest_number(digest, XXH3_64bits(&number, sizeof number));
+        return digest_number(digest, hash_bytes(&number, sizeof number));
     }
     uint64_t sum = tree ? json_typeof(tree) : JSON_NULL;
     EACH_ITEM (item, tree)

@@ -1,5 +1,6 @@
 /* modify.c - new terms, or another queue, for a job or for some of its elements. */
 #include "controller/core/amend/amend.h"
+#include "controller/core/partners/partners.h"
 
 /* Of one member. */
 struct revising {
@@ -103,6 +104,9 @@ static struct refusal check_started(const struct revising *revising)
     const struct request *request = &revising->admission.request;
     if (!has_started(revising))
         return accepted;
+    for (const struct run *run = job->runs; run; run = run->job_next)
+        if (run->trip && job_selects(job, revising->selection, run->position))
+            return trip_refusal(run, &revising->call->arena);
     if (revising->stored->pbs && revising->admission.run_limit_ms > job->run_limit_ms &&
         !caller_administers_queue(revising->core, revising->call, job_queue(job)))
         return (struct refusal){REFUSED_PERMISSION,

@@ -1,5 +1,5 @@
 /* admission.c - whether the holder of a key may be the host that it says it is. */
-#include "controller/core/internal.h"
+#include "controller/core/partners/partners.h"
 #include "wire/ties.h"
 
 struct caller_at_door {
@@ -129,6 +129,8 @@ static Pb__Rejection *admit(struct caller_at_door *door, bool own)
 Pb__Rejection *core_admit(struct core *core, uint64_t link_id, const char *key,
                           const Pb__Knock *knock, struct arena *arena)
 {
+    if (*knock->cluster)
+        return partner_admit(core, link_id, key, knock, arena);
     struct caller_at_door door = {core, key, knock, arena, node_find(core, knock->host)};
     bool own = text_equal(key, text_or(core->front.cluster_key, ""));
     Pb__Rejection *rejection = admit(&door, own);

@@ -1,6 +1,7 @@
 /* hosts.h - the core's dealings with hosts: who they are, what they run, and losing them. */
 #pragma once
 
+#include "base/units.h"
 #include "controller/core/core.h"
 
 /* roster.c */
@@ -32,6 +33,10 @@ struct invitation *invitation_shown(const struct core *core, const char *text);
 void invitation_withdraw(struct core *core, struct invitation *invitation);
 void invitations_free(struct core *core);
 
+/* Why none can be made that lasts so long, or NULL. */
+const char *invitation_objection(const struct core *core, int64_t life_ms);
+bool secrets_match(const char *a, const char *b);
+
 /* admission.c */
 
 /* NULL if a node beside a controller may take that name. */
@@ -45,6 +50,7 @@ void link_welcome(struct core *core, const struct link *link);
 void links_welcome_all(struct core *core);
 void link_sever(struct core *core, struct link *link);
 void links_sever_node(struct core *core, const struct node *node); /* Even before their Hello. */
+bool link_is_own(const struct link *link); /* To a node beside a controller. */
 bool link_vouches_for_administrators(const struct link *link);
 
 /* Tells the engine whether anything keeps jobs off the host. */
@@ -75,11 +81,15 @@ int64_t usage_note(struct run *run, const struct host *host, const Pb__Status *s
 
 /* outages.c */
 
+/* A daemon that restarts is back sooner, and some clients take an unknown state for an end. */
+#define UNNOTICED_MS (5 * SECOND_MS)
+
 struct runs {
     struct run **items;
     size_t count;
 };
 
+void runs_sort(struct runs runs); /* By attempt. */
 struct runs runs_on_host(const struct host *host, struct arena *arena);
 void run_declare_lost(struct engine *engine, struct run *run);
 void outage_begin(struct core *core, struct node *node);

@@ -27,7 +27,7 @@ struct invitation *invitation_find(const struct core *core, const char *id)
 }
 
 /* It takes as long whichever digit is wrong. */
-static bool secrets_match(const char *a, const char *b)
+bool secrets_match(const char *a, const char *b)
 {
     unsigned difference = 0;
     for (size_t i = 0; i < INVITATION_SECRET_DIGITS; i++)
@@ -84,6 +84,16 @@ static bool names_hosts(const char *hosts)
     return strlen(hosts) <= PATTERN_MAX_BYTES && member_name_is_valid(hosts);
 }
 
+const char *invitation_objection(const struct core *core, int64_t life_ms)
+{
+    if (!core->front.address)
+        return "The controller does not listen on the network: run \"sluice up --listen "
+               "ADDR:PORT\".";
+    if (life_ms <= 0 || life_ms > LONGEST_LIFE_MS)
+        return "An invitation may last for up to 366 days.";
+    return NULL;
+}
+
 static const char *objection_to(const struct core *core, const Pb__Invite *invite)
 {
     const Pb__Invitation *terms = invite->invitation;
@@ -91,16 +101,13 @@ static const char *objection_to(const struct core *core, const Pb__Invite *invit
         !text_is_hexadecimal(terms->secret, INVITATION_SECRET_DIGITS) ||
         invitation_find(core, terms->id))
         return "The invitation is malformed.";
-    if (!core->front.address)
-        return "The controller does not listen on the network: run \"sluice up --listen "
-               "ADDR:PORT\".";
+    if (invitation_objection(core, invite->life_ms))
+        return invitation_objection(core, invite->life_ms);
     if (!names_hosts(terms->hosts))
         return "Give a host's name, or a pattern such as node[001-200] or gpu*.";
     const struct node *node = node_find(core, terms->hosts);
     if (node && node->link && node->enrolment->own)
         return "That is the name of the controller's own host.";
-    if (invite->life_ms <= 0 || invite->life_ms > LONGEST_LIFE_MS)
-        return "An invitation may last for up to 366 days.";
     return NULL;
 }
 

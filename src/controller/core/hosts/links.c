@@ -1,5 +1,5 @@
 /* links.c - a node's connection, from its Hello until it is lost. */
-#include "controller/core/internal.h"
+#include "controller/core/partners/partners.h"
 #include "wire/ties.h"
 
 #include <utlist.h>
@@ -21,9 +21,14 @@ struct link *link_open(struct core *core, uint64_t id, struct node *knocked_as)
     return link;
 }
 
+bool link_is_own(const struct link *link)
+{
+    return !link->knocked_as && !link->partner;
+}
+
 bool link_vouches_for_administrators(const struct link *link)
 {
-    return !link->knocked_as || link->knocked_as->enrolment->admin;
+    return link_is_own(link) || (link->knocked_as && link->knocked_as->enrolment->admin);
 }
 
 void link_send(struct core *core, const struct link *link, Pb__Link message)
@@ -73,6 +78,8 @@ void core_link_lost(struct core *core, uint64_t link_id)
         engine_disconnect_host(core->engine, link->node->host);
         outage_begin(core, link->node);
     }
+    if (link->partner)
+        partner_link_lost(core, link->partner);
     DL_DELETE(core->links, link);
     map_remove(&core->links_by_id, link->id);
     free(link);
@@ -219,6 +226,8 @@ bool core_receive(struct core *core, uint64_t link_id, const struct frame *frame
     core->passing.link = 0;
     core->urgency =
         frame->kind == FRAME_CALL || frame->kind == FRAME_LINK ? NEWS_AWAITED : NEWS_UNHURRIED;
+    if (link && link->partner)
+        return partner_receive(core, link->partner, frame);
     if (!link || (!link->node && frame->kind != FRAME_LINK))
         return false;
     if (frame->kind != FRAME_LINK)

@@ -2,12 +2,14 @@
 #include "base/units.h"
 #include "controller/core/internal.h"
 
-/* A daemon that restarts is back sooner, and some clients take an unknown state for an end. */
-#define UNNOTICED_MS (5 * SECOND_MS)
-
 static int compare_runs(const void *a, const void *b)
 {
     return COMPARE((*(struct run *const *)a)->attempt, (*(struct run *const *)b)->attempt);
+}
+
+void runs_sort(struct runs runs)
+{
+    sort_items(runs.items, runs.count, sizeof(struct run *), compare_runs);
 }
 
 struct runs runs_on_host(const struct host *host, struct arena *arena)
@@ -15,7 +17,7 @@ struct runs runs_on_host(const struct host *host, struct arena *arena)
     struct runs all = {0};
     VEC_EACH (tenant, host->pools[RESOURCE_SLOTS]->tenants)
         ARENA_PUSH(arena, all.items, all.count, tenant->run);
-    sort_items(all.items, all.count, sizeof(struct run *), compare_runs);
+    runs_sort(all);
     struct runs distinct = {all.items};
     EACH (run, all.items, all.count)
         if (!distinct.count || *run != distinct.items[distinct.count - 1])

@@ -3,6 +3,7 @@
  * calls, and a job that lasts through all the calls comes exactly once. */
 #include "base/units.h"
 #include "controller/core/survey/survey.h"
+#include "engine/abroad/abroad.h"
 #include "engine/views.h"
 
 enum {
@@ -106,13 +107,15 @@ static Pb__Entry *add_entry(struct surveying *surveying, struct job *job, uint32
 static void add_run(struct surveying *surveying, const struct run *run)
 {
     Pb__Entry *entry = add_entry(surveying, run->job, run->position);
-    entry->state = run->state;
+    entry->state = run_shown_state(run);
     entry->slots = run->slots;
+    if (state_in(entry->state, STATES_WAITING))
+        return;
     entry->attempt = MESSAGE_NEW(surveying->arena, attempt);
     entry->attempt->start_ms = run->start_ms ? run->start_ms : run->dispatch_ms;
     entry->attempt->ran_ms = survey_ran_ms(surveying->engine, run);
     entry->attempt->cpu_ms = run->cpu_ms;
-    entry->attempt->host = run_first_host(run)->name;
+    entry->attempt->host = run->trip ? run->trip->outlet->name : run_first_host(run)->name;
     entry->attempt->backfilled = run->backfilled;
 }
 
@@ -159,7 +162,7 @@ static void add_job(struct surveying *surveying, struct job *job)
         add_waiting(surveying, job, states & STATES_WAITING);
     EACH_MEMBER (member, job)
         for (const struct run *run = member->runs; run; run = run->job_next)
-            if (state_in(run->state, states & STATES_STARTED))
+            if (state_in(run_shown_state(run), states))
                 add_run(surveying, run);
 }
 

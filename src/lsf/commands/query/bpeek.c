@@ -24,7 +24,8 @@ struct peek {
     bool started;
     bool has_file[2]; /* Its output, and its errors. */
     const char *destination;
-    int stream; /* To a reader on the job's host, or -1. */
+    const char *abroad; /* Where its output can be seen, if it has been forwarded. */
+    int stream;         /* To a reader on the job's host, or -1. */
     uint64_t attempt;
     const Pb__Refusal *refusal; /* Why there is no stream, if the cluster has said. */
 };
@@ -53,6 +54,10 @@ static void visit(struct query *query, const struct row *row)
     peek->has_file[0] = *row->status->output_at;
     peek->has_file[1] = *row->status->errors_at;
     peek->destination = destination_of(arena, row);
+    const Pb__Trip *trip = row->element->trip;
+    peek->abroad = trip && peek->started
+                       ? arena_printf(arena, "It is job %lu in %s", trip->job, trip->destination)
+                       : NULL;
 }
 
 static void restart(struct query *query)
@@ -176,6 +181,9 @@ static int peek_at(struct peek *peek, bool follow)
     const char *id = lsf_element_id(&peek->query.session->arena, peek->name.job, peek->name.index);
     if (peek->owner != geteuid())
         return complain("Job <%s>: User permission denied", id);
+    if (peek->abroad)
+        return complain("Job <%s>: Job has been forwarded to another cluster\n%s; use bpeek there.",
+                        id, peek->abroad);
     if (!attach_if_any(peek))
         return LSF_FAILURE;
     for (int tries = 0; tries < SETTLE_TRIES && state_in(peek->state, STATES_STARTED) &&

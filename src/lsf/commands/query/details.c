@@ -173,6 +173,9 @@ void details_print(const struct page *page, struct reason_detail detail)
     const struct row *row = page->row;
     struct timeline timeline = {row};
     timeline_add_submission(&timeline);
+    if (row->element->trip)
+        timeline_add(&timeline, row->element->trip->forwarded_ms, "Forwarded job to <%s>;",
+                     row->element->trip->destination);
     if (row->element->n_holdings)
         timeline_add_start(&timeline);
     if (state_in(row->state, STATES_STARTED) && row->usage->measured_ms)

@@ -86,6 +86,10 @@ static const char *const texts[REASON_CODES] = {
     [REASON_NEGATIVE_PRIORITY] = "Job's priority is negative",
     [REASON_HOST_OF_OTHER_USER] = "Host is used by another user",
     [REASON_OBJECTION] = "Host does not suit the task",
+    [REASON_NOT_FORWARDED] = "The job cannot be forwarded",
+    [REASON_FORWARD_FIRST] = "The job waits to be forwarded before it may start locally",
+    [REASON_FORWARDED] = "The job has been forwarded to a remote cluster",
+    [REASON_WAITING_THERE] = "The job is waiting in the remote cluster",
     [REASON_LOCALITY] = "The job's compute unit requirement is not satisfied",
 };
 
@@ -110,6 +114,11 @@ const char *lsf_reason_text(struct arena *arena, const Pb__Reason *reason)
         text = "Job slot limit reached";
     else if (reason->code == REASON_LIMIT || reason->code == REASON_HOST_LIMIT)
         text = text_flatten(arena_printf(arena, "%s (%s)", text, reason->subject));
+    else if (reason->code == REASON_NOT_FORWARDED || reason->code == REASON_WAITING_THERE)
+        text = text_flatten(arena_printf(arena, "%s (%s%s%s)", text, reason->host,
+                                         *reason->host ? ": " : "", reason->subject));
+    else if (reason->code == REASON_FORWARDED)
+        text = arena_printf(arena, "%s (%s)", text, reason->host);
     else if (reason->code == REASON_LOAD_START)
         text = threshold_text(arena, reason->subject);
     else if (reason->code == REASON_LOAD_STOP || reason->code == REASON_LOAD_RESUME)

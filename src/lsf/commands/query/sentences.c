@@ -175,6 +175,7 @@ void timeline_add_submission(struct timeline *timeline)
     const struct row *row = timeline->row;
     struct buffer line = {0};
     add_item(&line, "Submitted from host", row->job->submit_host);
+    add_number(&line, "Remote id", row->job->origin ? (int64_t)row->job->origin->job : 0);
     add_item(&line, "to Queue", timeline->for_history ? row->job->queue : NULL);
     add_item(&line, "CWD", lsf_home_relative(row, row->spec->submit_directory));
     add_item(&line, "Specified CWD", row->spec->directory);

@@ -176,7 +176,12 @@ void slots_count(struct slot_counts *counts, const struct row *row)
 {
     int64_t slots = state_in(row->state, STATES_WAITING) ? lsf_task_range(row->spec->request).least
                                                          : hosts_of(row).total;
-    *(row->span->out_of_touch ? &counts->unknown : &counts->slots[row->state]) += slots;
+    if (row->span->out_of_touch)
+        counts->unknown += slots;
+    else if (row->state == STATE_PENDING && row->element->trip)
+        counts->forwarded += slots;
+    else
+        counts->slots[row->state] += slots;
 }
 
 void slots_print(const struct slot_counts *counts, bool heading)
@@ -184,7 +189,7 @@ void slots_print(const struct slot_counts *counts, bool heading)
     const int64_t *slots = counts->slots;
     if (heading)
         puts("RUN        SSUSP       USUSP      UNKNOWN    PEND       FWD_PEND  PSUSP");
-    printf("%-10ld %-11ld %-10ld %-10ld %-10ld %-9d %ld\n", slots[STATE_RUNNING],
-           slots[STATE_SUSPENDED], slots[STATE_STOPPED], counts->unknown, slots[STATE_PENDING], 0,
-           slots[STATE_HELD]);
+    printf("%-10ld %-11ld %-10ld %-10ld %-10ld %-9ld %ld\n", slots[STATE_RUNNING],
+           slots[STATE_SUSPENDED], slots[STATE_STOPPED], counts->unknown, slots[STATE_PENDING],
+           counts->forwarded, slots[STATE_HELD]);
 }

@@ -27,6 +27,7 @@ void array_put(struct buffer *out, const struct array_counts *counts);
 struct slot_counts {
     int64_t slots[JOB_STATES];
     int64_t unknown;
+    int64_t forwarded; /* And pending there. */
 };
 
 void slots_count(struct slot_counts *counts, const struct row *row);

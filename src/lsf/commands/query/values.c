@@ -5,6 +5,7 @@
 #include "lsf/commands/query/levels.h"
 #include "lsf/commands/query/reasons.h"
 #include "lsf/runtime/words.h"
+#include "model/forwarding.h"
 #include "model/resource.h"
 #include "wire/explain.h"
 
@@ -129,6 +130,11 @@ VALUE(home, row->element->start_ms ? row->job->owner->home : NULL)
 VALUE(directory, row->status->directory)
 VALUE(exit_reason, row->state == STATE_FAILED ? lsf_ending_text(row->element->ending) : NULL)
 VALUE(from_host, row->job->submit_host)
+VALUE(forward_cluster, row->element->trip ? destination_cluster(row->element->trip->destination) : NULL)
+VALUE(forward_time, moment(cell, row->element->trip ? row->element->trip->forwarded_ms : 0))
+VALUE(remote_job, nonzero(cell, row->element->trip ? (int64_t)row->element->trip->job : 0))
+VALUE(source_cluster, row->job->origin ? row->job->origin->cluster : NULL)
+VALUE(source_job, nonzero(cell, row->job->origin ? (int64_t)row->job->origin->job : 0))
 VALUE(first_host, row->element->n_holdings ? row->element->holdings[0]->host : NULL)
 VALUE(exec_host, lsf_join_hosts(row->arena, hosts(row), ":", style(cell)->short_host_list))
 VALUE(host_count, nonzero(cell, (int64_t)hosts(row).count))
@@ -331,8 +337,12 @@ static const struct field fields[] = {
     {"SUB_CWD", NULL, 10, submit_directory},
     {"EXEC_HOME", NULL, 10, home},
     {"EXEC_CWD", NULL, 10, directory},
-    {"FORWARD_CLUSTER", "fwd_cluster", 15},
-    {"FORWARD_TIME", "fwd_time", 15},
+    {"FORWARD_CLUSTER", "fwd_cluster", 15, forward_cluster},
+    {"FORWARD_TIME", "fwd_time", 15, forward_time},
+    {"DSTCLUSTER", NULL, 15, forward_cluster},
+    {"DSTJOBID", NULL, 10, remote_job, .is_never_cut = true},
+    {"SRCCLUSTER", NULL, 15, source_cluster},
+    {"SRCJOBID", NULL, 10, source_job, .is_never_cut = true},
     {"CHARGED_SAAP", "saap", 50, share_path},
     {"INTERACTIVE", NULL, 11, interactive},
     {"EXCLUSIVE", NULL, 9, exclusive},

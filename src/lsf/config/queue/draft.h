@@ -79,6 +79,10 @@ struct queue_draft {
     struct stance stances[SIDES];
     unsigned terminate_when;
     enum preempt_action suspend_control;
+
+    int64_t recall_ticks; /* Each of these three may be UNLIMITED. */
+    int64_t guest_jobs;
+    int64_t guest_tasks;
 };
 
 /* The queue's entry for that key, or NULL. */
@@ -99,12 +103,16 @@ key_reader read_placement_weights; /* struct placement */
 key_reader read_load_ceiling;      /* struct placement */
 key_reader read_preemption;        /* struct stance[SIDES] */
 key_reader read_job_controls;      /* enum preempt_action */
+key_reader read_destinations;      /* struct strings */
+key_reader read_senders;           /* struct members */
+key_reader read_count_or_infinit;  /* int64_t */
 
 /* What one queue's keys mean together. */
 void order_settle(struct builder *builder, struct queue_draft *draft);
 void reserving_settle(struct builder *builder, struct queue_draft *draft);
 void placement_settle(struct builder *builder, struct queue_draft *draft);
 void preemption_settle(struct builder *builder, struct queue_draft *draft);
+void forwarding_settle(struct builder *builder, struct queue_draft *draft);
 
 /* What needs every queue. */
 void order_complete(struct builder *builder);

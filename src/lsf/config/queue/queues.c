@@ -216,6 +216,26 @@ static const struct key keys[] = {
      .fallback = "2",
      .doc = "Seconds from SIGTSTP to SIGSTOP when a job of this queue is preempted. Sluice's own."},
 
+    {"SNDJOBS_TO", read_destinations, FIELD(queue.sending.destinations),
+     .doc = "[queue@]cluster[+preference] ...: where jobs go that cannot start here."},
+    {"FWD_USERS", read_users, FIELD(queue.sending.users), .fallback = "all", .guards_access = true,
+     .doc = "Whose jobs may be forwarded."},
+    {"MC_FORWARD_DELAY", read_integer, FIELD(queue.sending.delay_ms), .min = -INT32_MAX,
+     .scale = SECOND_MS, .fallback = "0",
+     .doc = "Seconds for which a new job is not forwarded; if negative, is only forwarded."},
+    {"MAX_RSCHED_TIME", read_count_or_infinit, FIELD(recall_ticks), .min = 1, .fallback = "20",
+     .doc = "A forwarded job comes back if it has not started in this many MBD_SLEEP_TIME."},
+    {"RCVJOBS_FROM", read_senders, FIELD(queue.receiving.clusters),
+     .doc = "The clusters whose jobs it takes: names, allclusters, ~name."},
+    {"IMPT_JOBBKLG", read_count_or_infinit, FIELD(queue.receiving.waiting_jobs), .fallback = "50",
+     .doc = "Most jobs from other clusters that may wait in it."},
+    {"IMPT_TASKBKLG", read_count_or_infinit, FIELD(queue.receiving.waiting_tasks),
+     .fallback = "infinit", .doc = "Most tasks that those may have."},
+    {"IMPT_JOBLIMIT", read_count_or_infinit, FIELD(guest_jobs), .fallback = "infinit",
+     .doc = "Most jobs from other clusters that may have started in it."},
+    {"IMPT_TASKLIMIT", read_count_or_infinit, FIELD(guest_tasks), .fallback = "infinit",
+     .doc = "Most slots that those may hold."},
+
     /* clang-format off */
     CONDUCT_QUEUE_KEYS(FIELD(queue.conduct))
     /* clang-format on */
@@ -227,14 +247,21 @@ static const struct key keys[] = {
     {"CHUNK_JOB_SIZE", .doc = "Dispatch is fast enough that jobs are never sent in chunks."},
     {"DISPATCH_BY_QUEUE", .doc = "Jobs are always dispatched as soon as they are placed."},
     {"RELAX_JOB_DISPATCH_ORDER", .doc = "A freed slot is refilled at once, in strict order."},
+
+    {"CSM_REQ", .is_foreign = true,
+     .doc = "It is for IBM's Cluster System Management on POWER machines."},
+    {"DEFAULT_EXTSCHED", .is_foreign = true,
+     .doc = "It is for a vendor's own topology scheduler; cu[] places jobs by topology."},
+    {"MANDATORY_EXTSCHED", .is_foreign = true,
+     .doc = "It is for a vendor's own topology scheduler; cu[] places jobs by topology."},
+    {"MAX_PROTOCOL_INSTANCES", .is_foreign = true,
+     .doc = "It bounds the network windows of IBM's Parallel Environment."},
+    {"NETWORK_REQ", .is_foreign = true,
+     .doc = "It asks for the network adapters of IBM's Parallel Environment."},
 };
 
 static const char unsupported[] =
-    "CSM_REQ DEFAULT_EXTSCHED FWD_USERS "
-    "IMPT_JOBBKLG IMPT_JOBLIMIT IMPT_TASKBKLG IMPT_TASKLIMIT MANDATORY_EXTSCHED "
-    "MAX_PREEXEC_RETRY MAX_PROTOCOL_INSTANCES MAX_RSCHED_TIME MC_FORWARD_DELAY NETWORK_REQ "
-    "RCVJOBS_FROM RC_ACCOUNT RC_DEMAND_POLICY RC_HOSTS REMOTE_MAX_PREEXEC_RETRY "
-    "ROUND_ROBIN_POLICY SNDJOBS_TO " CONDUCT_QUEUE_UNSUPPORTED;
+    "RC_ACCOUNT RC_DEMAND_POLICY RC_HOSTS ROUND_ROBIN_POLICY " CONDUCT_QUEUE_UNSUPPORTED;
 
 struct queue_draft *queue_named(const struct builder *builder, const char *name)
 {
@@ -331,6 +358,7 @@ static void add_queue(struct builder *builder, struct queue_draft *draft)
     reserving_settle(builder, draft);
     placement_settle(builder, draft);
     preemption_settle(builder, draft);
+    forwarding_settle(builder, draft);
 }
 
 static void finish_queue(struct builder *builder, void *memory, struct place place)

@@ -31,6 +31,9 @@ static const char *const event_words[EVENT_KINDS] = {
     [EVENT_MIGRATION_ASKED] = "migration requested",
     [EVENT_POSTED] = "message posted",
     [EVENT_BARRED] = "holds adjusted",
+    [EVENT_FORWARDED] = "forwarded to another cluster",
+    [EVENT_ACCEPTED] = "accepted by that cluster",
+    [EVENT_SUSPENDED_THERE] = "suspended by that cluster",
     [EVENT_REBALANCED] = "told to leave its node, for rebalancing",
 };
 

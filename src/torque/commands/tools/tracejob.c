@@ -57,6 +57,9 @@ static const struct {
     [EVENT_MIGRATION_ASKED] = {'S', "Job to be migrated"},
     [EVENT_POSTED] = {'S', "Message posted"},
     [EVENT_BARRED] = {'S', "Holds set"},
+    [EVENT_FORWARDED] = {'S', "Job forwarded to another cluster"},
+    [EVENT_ACCEPTED] = {'S', "Job accepted by that cluster"},
+    [EVENT_SUSPENDED_THERE] = {'S', "Job suspended by that cluster"},
     [EVENT_REBALANCED] = {'L', "Job told to leave its node, for rebalancing"},
 };
 

@@ -51,7 +51,7 @@ static const char *factors_text(const char *queue, const char *params)
         (struct site){arena_printf(scratch, QUEUE_BLOCK("q", FAIR "%s"), queue), params});
     struct share_factors got = policy->share_trees->factors;
     return arena_printf(scratch, "%g %g %g %g %g %g %ldm %d%d%d", got.cpu_time, got.run_time,
-                        got.slots, got.committed_time, got.constant, got.gpu_time,
+                        got.slots, got.committed_time, got.forwarded, got.gpu_time,
                         got.fade_ms / MINUTE_MS, got.keeps_run_time, got.keeps_gpu_time,
                         got.fades_run_time);
 }

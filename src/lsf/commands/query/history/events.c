@@ -49,6 +49,9 @@ static const struct wording {
     [EVENT_BARRED] = {"Holds are set to <{c}> by user or administrator <{a}>",
                       "Holds are released by user or administrator <{a}>"},
     [EVENT_REBALANCED] = {"Terminating: Job has to leave host <{c}> to rebalance the hosts"},
+    [EVENT_FORWARDED] = {"Forwarded job to <{c}>"},
+    [EVENT_ACCEPTED] = {"Accepted by the remote cluster as job {c}"},
+    [EVENT_SUSPENDED_THERE] = {"Suspended in <{c}>"},
 #undef REQUEST
 };
 
