@@ -24,7 +24,7 @@ from xml.etree import ElementTree
 
 from keys import PROJECT, Key, known_keys
 
-# LSF's queue parameters, but for vendors' hardware. LOAD_INDEX stands for the name of any load index.
+# LSF's queue parameters, but for vendors' hardware. LOAD_INDEX stands for any load index.
 CORE = """
     ADMINISTRATORS BACKFILL CORELIMIT CPULIMIT CPU_TIME_FACTOR DATALIMIT DEFAULT_HOST_SPEC
     DESCRIPTION DISPATCH_WINDOW ENABLE_HIST_RUN_TIME EXCLUSIVE FAIRSHARE FILELIMIT HIST_HOURS

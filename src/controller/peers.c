@@ -28,6 +28,7 @@ struct peer {
     struct channel *channel;
     bool is_local;
     bool is_stranger;
+    bool is_partner;
     bool rejected;
     struct event *beat_timer;
     int64_t pause_ms;  /* For which that is set. */
@@ -84,6 +85,7 @@ static void hear_knock(struct peer *peer, const struct frame *frame)
     } else {
         server->strangers--;
         peer->is_stranger = false;
+        peer->is_partner = *message->knock->cluster != '\0';
         channel_limit_frames(peer->channel, 0);
         channel_send_link(peer->channel, (Pb__Link){.kind_case = PB__LINK__KIND_ADMITTED});
     }
@@ -100,6 +102,13 @@ static void send_passing(struct server *server)
         channel_send(peer->channel, &passing->frame);
 }
 
+/* A node is sure to speak only when it reports its load. A partner beats, as we do. */
+static int64_t patience_with(const struct peer *peer)
+{
+    int64_t reports_ms = MISSED_REPORTS * peer->server->policy->duties.load_interval_ms;
+    return 3 * BEAT_MS + (peer->is_partner ? 0 : reports_ms);
+}
+
 static void on_frame(void *owner, const struct frame *frame)
 {
     static const int64_t bearable_delays_ms[] = {
@@ -112,7 +121,7 @@ static void on_frame(void *owner, const struct frame *frame)
     if (peer->is_stranger) {
         hear_knock(peer, frame);
     } else if (core_receive(server->core, peer->link, frame, clock_wall_ms())) {
-        peer->patience_ms = MISSED_REPORTS * server->policy->duties.load_interval_ms + 3 * BEAT_MS;
+        peer->patience_ms = patience_with(peer);
         delay_ms = bearable_delays_ms[server->core->urgency];
         send_passing(server);
     } else {
@@ -197,6 +206,7 @@ uint64_t peers_adopt(struct server *server, struct channel *channel)
 {
     struct peer *peer = add_peer(server);
     peer->channel = channel;
+    peer->is_partner = true;
     channel_hand_over(channel, &handler, peer);
     pause_for(peer, BEAT_MS);
     return peer->link;
