@@ -3,6 +3,9 @@
 #include "lsf/syntax/container.h"
 #include "wire/variables.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct housing {
     const Pb__Container *container; /* Or NULL. */
     enum answer affinity;
@@ -42,15 +45,7 @@ struct refusal containers_check_image(const struct core *core, const struct admi
                             arena_printf(arena, "It runs in a container, and %s.", err.text)};
 }
 
-/* FNV-1a. Two names with one number would only share a preference. */
-static uint64_t number_for(const char *name)
-{
-    uint64_t number = 0xcbf29ce484222325;
-    for (; *name; name++)
-        number = (number ^ (unsigned char)*name) * 0x100000001b3;
-    return number;
-}
-
+/* Two names with one number would only share a preference. */
 uint64_t containers_keepsake(const struct core *core, const struct queue *queue,
                              const Pb__JobRecord *record)
 {
@@ -60,5 +55,5 @@ uint64_t containers_keepsake(const struct core *core, const struct queue *queue,
         housing.container->runtime != PB__CONTAINER__RUNTIME__DOCKER)
         return 0;
     const char *image = lsf_container_image(housing.container, record->chosen_image, &err);
-    return image ? number_for(image) : 0;
+    return image ? XXH3_64bits(image, strlen(image)) : 0;
 }
