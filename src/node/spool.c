@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 static const char *const suffixes[SPOOL_FILES] = {
-    HOME_RECORD_SUFFIX, ".sh",          ".hosts",   ".affinity", ".program",
-    ".input",           ".frequencies", ".cgroups", ".devices",  ".containers"};
+    HOME_RECORD_SUFFIX, ".sh",      ".hosts",   ".affinity", ".program",   ".input",
+    ".frequencies",     ".cgroups", ".devices", ".runtime",  ".containers"};
 
 char *spool_path(struct arena *arena, const char *spool, uint64_t attempt, enum spool_file file)
 {
@@ -108,7 +108,7 @@ void spool_remove(const char *spool, uint64_t attempt)
 {
     struct arena arena = {0};
     confine_clear(spool_path(&arena, spool, attempt, SPOOL_CGROUP_LIST));
-    docker_clear(spool_path(&arena, spool, attempt, SPOOL_CONTAINER_FOLDER));
+    docker_clear_for_good(spool_path(&arena, spool, attempt, SPOOL_CONTAINER_FOLDER));
     frequency_restore(spool_path(&arena, spool, attempt, SPOOL_FREQUENCY_LIST));
     /* The record goes last, so that a crash here leaves nothing unaccounted for. */
     for (enum spool_file file = SPOOL_FILES; file-- > SPOOL_RECORD;)

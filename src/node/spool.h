@@ -16,6 +16,7 @@ enum spool_file {
     SPOOL_FREQUENCY_LIST, /* There only while the attempt has set the processors' frequency. */
     SPOOL_CGROUP_LIST,    /* There only while the attempt has cgroups. */
     SPOOL_DEVICE_FILE,
+    SPOOL_RUNTIME_FILE,     /* A script for the container's runtime. */
     SPOOL_CONTAINER_FOLDER, /* There only while the attempt may have containers in Docker. */
     SPOOL_FILES,
 };

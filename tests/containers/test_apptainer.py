@@ -1,35 +1,58 @@
 """Jobs in real Apptainer, from an image that is built here out of BusyBox."""
 
 import os
+import re
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from conducting import QUEUES, outcome, output, placed
 from harness import PROJECT, as_user, process_state, skip_outside_ci, wait_for
 from system.conftest import site  # noqa: F401
+from torque import attributes, qsub
 
 APPTAINER = PROJECT / "build/apptainer/bin"
 BUSYBOX = PROJECT / "build/busybox/bin/busybox"
 
 
-@pytest.fixture
-def boxed(site):  # noqa: F811
-    """A running cluster whose jobs get the folder `image`, unless they choose another."""
+def boxed_up(site, options="", **layout):  # noqa: F811
+    """Starts a cluster whose jobs get the folder `image`, unless they choose another."""
     if not (APPTAINER / "apptainer").exists() or not BUSYBOX.exists():
         skip_outside_ci("needs Apptainer and BusyBox, which `make test-containers` installs")
     image = site.folder / "image"
     for name in "bin dev etc proc root sys tmp var/tmp".split():
         (image / name).mkdir(parents=True)
     shutil.copy(BUSYBOX, image / "bin")
-    for name in "sh cat id sleep tail head".split():
+    for name in "sh cat env id sleep tail head true".split():
         (image / "bin" / name).symlink_to("busybox")
+    (image / "usr").mkdir()
+    (image / "usr/bin").symlink_to("../bin")
     (image / "name").write_text("in the image\n")
     site.env["PATH"] += f":{APPTAINER}"
     choice = f"${{LSB_CONTAINER_IMAGE:-{image}}}"
-    return site.up(placed(QUEUES, CONTAINER=f"apptainer[image({choice}) options(--no-privs)]",
-                          LOCAL_MAX_PREEXEC_RETRY=1), words=["--gpus", 1])
+    container = f"apptainer[image({choice}) options(--no-privs {options})]"
+    return site.up(placed(QUEUES, CONTAINER=container, LOCAL_MAX_PREEXEC_RETRY=1), **layout)
+
+
+@pytest.fixture
+def boxed(site):  # noqa: F811
+    return boxed_up(site, words=["--gpus", 1])
+
+
+@pytest.fixture
+def pair(site):  # noqa: F811
+    """Two hosts, whose containers have Sluice's programs and the libraries that those need."""
+    folders = [site.folder / "bin", *filter(os.path.exists, ["/lib", "/lib64", "/usr/lib"])]
+    return boxed_up(site, f"--bind {','.join(map(str, folders))}", hosts=2, slots=1)
+
+
+def build_sif(cluster, name):
+    subprocess.run([APPTAINER / "apptainer", "--silent", "build", name, "image"],
+                   cwd=cluster.folder, env={**os.environ, **cluster.env}, check=True)
+    return cluster.folder / name
 
 
 def test_a_job_keeps_its_owner_folder_variables_limits_and_exit_code(boxed):
@@ -55,6 +78,52 @@ def test_a_job_is_stopped_resumed_and_signalled(boxed):
     assert boxed.finish(job) == "EXIT" and boxed.field(job, "exit_code") == "7"
 
 
+@pytest.mark.parametrize("is_sif", [False, True])
+def test_a_signal_reaches_the_job_and_none_of_apptainers_processes(site, is_sif):  # noqa: F811
+    """Those would pass it on, or unmount the image. Stopped, they keep what they are sent."""
+    boxed = boxed_up(site, "--userns")
+    chosen = {"LSB_CONTAINER_IMAGE": str(build_sif(boxed, "a.sif"))} if is_sif else {}
+    job = boxed.submit(input="#!/bin/sh\ntrap 'cat /name >> heard' TERM\necho $PPID > parent\n"
+                             "while :; do sleep 3600 & wait; done\n", env=chosen)
+    parent = int(boxed.wait_file("parent"))
+    os.kill(parent, signal.SIGSTOP)
+    wait_for(lambda: process_state(parent) == "T", "Apptainer to stop")
+    boxed.run("bkill", "-s", "TERM", job)
+    assert boxed.wait_file("heard") == "in the image\n"
+    pending = re.search(r"ShdPnd:\s+(\w+)", Path(f"/proc/{parent}/status").read_text())[1]
+    assert not int(pending, 16) >> (signal.SIGTERM - 1) & 1
+    boxed.run("bkill", "-s", "KILL", job)
+
+
+def test_a_job_from_qsub_has_its_variables_files_and_exit_code(boxed):
+    job = qsub(boxed, "-S", "/bin/sh", "-d", boxed.work, "-j", "oe", "-o", "out", "-v", "ODD=a b",
+               "-F", "one two",
+               script='cat /name $PBS_NODEFILE; id -u; echo "$ODD $2 $PWD"; exit 3',
+               **(owner := as_user("nobody")))
+    assert boxed.finish(job) == "EXIT" and attributes(boxed, job)["exit_status"] == "3"
+    assert boxed.wait_file("out") == (
+        f"in the image\nhost1\n{owner['user']}\na b two {boxed.work}\n")
+
+
+def test_a_job_from_qsub_runs_tasks_and_is_warned_of_its_end(pair):
+    job = qsub(pair, "-S", "/bin/sh", "-d", pair.work, "-l", "nodes=2", script=(
+        "trap 'echo > warned; exit' TERM; pbsdsh cat /name > said\n"
+        "echo > ready; sleep 3600 & wait"))
+    pair.wait_file("ready")
+    assert pair.wait_file("said") == "in the image\n" * 2
+    pair.run("qdel", job)
+    pair.wait_file("warned")
+
+
+def test_tasks_run_in_the_image_on_every_host(pair):
+    owner = as_user("nobody")
+    blaunch = pair.folder / "bin/blaunch"
+    state, report = outcome(pair, "-n", 2, f"{blaunch} 'echo $(cat /name) $(id -u) $ODD; exit 5'",
+                            env={"ODD": "odd"}, **owner)
+    assert state == "EXIT" and "exit code 5" in report
+    assert report.count(f"in the image {owner['user']} odd\n") == 2
+
+
 def test_the_memory_limit_holds(boxed):
     report = outcome(boxed, "-M", "100MB", "(head -c 200000000 /dev/zero; sleep 3600) | tail")[1]
     assert "TERM_MEMLIMIT" in report
@@ -68,7 +137,6 @@ def test_a_job_waits_for_an_image_that_is_not_yet_built(boxed):
     assert "its container did not start" in boxed.why(job)["held"]
     assert "late.sif" in "".join(boxed.out("bhist", "-l", job).split())
     assert output(boxed, "cat /name") == "in the image\n"
-    subprocess.run([APPTAINER / "apptainer", "--silent", "build", image, boxed.folder / "image"],
-                   env={**os.environ, **boxed.env}, check=True)
+    build_sif(boxed, image.name)
     boxed.run("bresume", job)
     assert boxed.finish(job) == "DONE" and boxed.wait_file("made") == "in the image\n"

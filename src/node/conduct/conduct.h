@@ -10,6 +10,7 @@
 /* terms.c: the limits. */
 
 void terms_take(struct supervisor *supervisor, Pb__Launch *launch);
+void terms_leave_memory_to_kernel(struct supervisor *supervisor); /* If that holds the limit. */
 void terms_revise(struct supervisor *supervisor, const Pb__Launch *launch); /* It copies. */
 void terms_check(struct supervisor *supervisor); /* Against the latest sample. */
 bool terms_need_watching(const struct supervisor *supervisor);

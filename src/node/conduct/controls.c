@@ -42,7 +42,7 @@ struct strings controls_variables(struct supervisor *supervisor)
     struct strings pids = {0};
     struct strings groups = {0};
     struct strings variables = {0};
-    family_scan(&supervisor->family);
+    supervisor_scan(supervisor);
     VEC_EACH (process, supervisor->family.members) {
         const char *group = arena_printf(arena, "%d", process->group);
         strings_add(arena, &pids, arena_printf(arena, "%d", process->pid));

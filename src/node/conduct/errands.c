@@ -69,6 +69,8 @@ void errands_note_exit(struct supervisor *supervisor, pid_t process, int exit_co
             checkpoints_note_exit(supervisor, exit_code);
         else if (errand == ERRAND_MAIL && exit_code)
             supervisor_note(supervisor, "the mail about its start could not be sent");
+        else if (errand == ERRAND_DOCKER && exit_code && !warden_is_ending(&supervisor->warden))
+            supervisor_note(supervisor, "Docker failed to pause or unpause its container");
         else if ((errand == ERRAND_PAUSE || errand == ERRAND_TERMINATE) && exit_code)
             supervisor_note(supervisor, "a job control command exited with code %d", exit_code);
     }

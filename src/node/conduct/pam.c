@@ -55,17 +55,6 @@ static void close_session(const struct pam *pam)
     pam->end(pam->handle, pam->close_session(pam->handle, PAM_SILENT));
 }
 
-/* The process that stays never runs another program, so it would keep the supervisor's pipes open.
- */
-static void close_all_but(struct arena *arena, int kept)
-{
-    struct strings numbers = file_list(arena, "/proc/self/fd");
-    int64_t fd;
-    EACH (number, numbers.items, numbers.count)
-        if (text_to_integer(*number, STDERR_FILENO + 1, INT32_MAX, &fd) && fd != kept)
-            close((int)fd);
-}
-
 /* Its signals stay blocked, and it ends as the job did. */
 static _Noreturn void keep_session(const struct pam *pam, pid_t job, int kept)
 {
@@ -90,7 +79,7 @@ bool pam_admit(struct job_context *job, int kept, struct error *err)
     struct pam pam = {0};
     bool stays = job->lsf.rules->pam == PB__RULES__PAM__SESSION;
     if (stays)
-        close_all_but(job->lsf.arena, kept);
+        program_close_all_but(job->lsf.arena, kept);
     if (!load(&pam, err) || !open_session(&pam, job->lsf.launch->job->owner->user, err))
         return false;
     if (!stays) {

@@ -1,4 +1,5 @@
 /* programs.c - running the site's commands and programs, in a child of the supervisor. */
+#include "base/os/files.h"
 #include "base/os/log.h"
 #include "node/job/owner.h"
 #include "node/job/process.h"
@@ -37,6 +38,15 @@ void program_silence(int input)
     dup2(input >= 0 ? input : null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
+}
+
+void program_close_all_but(struct arena *arena, int kept)
+{
+    struct strings numbers = file_list(arena, "/proc/self/fd");
+    int64_t fd;
+    EACH (number, numbers.items, numbers.count)
+        if (text_to_integer(*number, STDERR_FILENO + 1, INT32_MAX, &fd) && fd != kept)
+            close((int)fd);
 }
 
 int program_finish(const char *const *argv, char *const *environment, int input,

@@ -13,6 +13,7 @@ enum errand {
     ERRAND_IDLE, /* These three are eadmin. */
     ERRAND_OVERRUN,
     ERRAND_UNDERRUN,
+    ERRAND_DOCKER,
     ERRAND_POST,
     ERRANDS,
 };

@@ -58,6 +58,30 @@ static void revise_conduct(Pb__Conduct *conduct, const Pb__Conduct *revised)
     conduct->mails_failure = revised->mails_failure;
 }
 
+/* Docker limits each container alone, so their sum is still for the warden. */
+void terms_leave_memory_to_kernel(struct supervisor *supervisor)
+{
+    if (confine_limits_memory(&supervisor->confinement) && !docker_is_used(&supervisor->job))
+        supervisor->warden.memory_limit_bytes = 0;
+}
+
+static bool is_raised(int64_t limit, int64_t revised)
+{
+    return limit && (!revised || revised > limit);
+}
+
+static void note_dockers_limits(struct supervisor *supervisor, const Pb__JobRecord *record,
+                                const Pb__Conduct *revised)
+{
+    const Pb__Conduct *limits = supervisor->conduct.rules->usual;
+    if (docked_is_so(supervisor) &&
+        (is_raised(docker_memory_limit(&supervisor->job), record->memory_limit_bytes) ||
+         is_raised(limits->cpu_limit_ms, revised->cpu_limit_ms) ||
+         is_raised(limits->thread_limit, revised->thread_limit)))
+        supervisor_note(supervisor,
+                        "a limit cannot be raised in a container that Docker has begun");
+}
+
 void terms_revise(struct supervisor *supervisor, const Pb__Launch *launch)
 {
     struct arena *arena = &supervisor->arena;
@@ -76,12 +100,13 @@ void terms_revise(struct supervisor *supervisor, const Pb__Launch *launch)
     /* Its manner was chosen for good. */
     if (!revised->job->spec->pbs)
         revised->job->spec->pbs = present->job->spec->pbs;
+    const Pb__Conduct *conduct = lsf_rules_for(arena, revised)->usual;
+    note_dockers_limits(supervisor, revised->job, conduct);
     present->job = revised->job;
-    revise_conduct(supervisor->conduct.rules->usual, lsf_rules_for(arena, revised)->usual);
+    revise_conduct(supervisor->conduct.rules->usual, conduct);
     tell_warden(supervisor);
     confine_change_memory_limit(&supervisor->confinement, supervisor->warden.memory_limit_bytes);
-    if (confine_limits_memory(&supervisor->confinement))
-        supervisor->warden.memory_limit_bytes = 0;
+    terms_leave_memory_to_kernel(supervisor);
     if (supervisor->sample_at_ms != NEVER_MS)
         supervisor->sample_at_ms = 0;
     contact_report(supervisor);
@@ -109,8 +134,10 @@ void terms_check(struct supervisor *supervisor)
 bool terms_need_watching(const struct supervisor *supervisor)
 {
     const Pb__Conduct *limits = supervisor->conduct.rules->usual;
-    return supervisor->warden.memory_limit_bytes || limits->cpu_limit_ms ||
-           limits->swap_limit_bytes || limits->process_limit || limits->thread_limit;
+    /* What a container has used is lost when it ends, back to the last sample. */
+    return docked_is_so(supervisor) || supervisor->warden.memory_limit_bytes ||
+           limits->cpu_limit_ms || limits->swap_limit_bytes || limits->process_limit ||
+           limits->thread_limit;
 }
 
 static const char *frequency_list(struct supervisor *supervisor)

@@ -108,6 +108,16 @@ bool confine_create(struct confinement *confinement, struct arena *arena,
             memory_set_limit(&confinement->memory, limit_bytes, err));
 }
 
+struct confinement confine_observe(struct arena *arena, pid_t process, const char *mark,
+                                   int64_t limit_bytes)
+{
+    struct confinement observed = CONFINEMENT_NONE;
+    observed.places[DUTY_CPU_TIME] = hierarchies_place_of(arena, process, DUTY_CPU_TIME, mark);
+    observed.memory.place = hierarchies_place_of(arena, process, DUTY_MEMORY, mark);
+    observed.memory.limit_bytes = observed.memory.place.folder ? limit_bytes : 0;
+    return observed;
+}
+
 /* clone3() with CLONE_INTO_CGROUP, which glibc does not wrap and older headers lack. */
 static pid_t fork_into(const char *folder)
 {

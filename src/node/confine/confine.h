@@ -35,6 +35,11 @@ bool confine_create(struct confinement *confinement, struct arena *arena,
                     const struct hierarchies *hierarchies, const Pb__Launch *launch,
                     const char *list_file, struct error *err);
 
+/* Instead: only measures the cgroups that another has made for `process`, which have `mark` in
+ * their paths. `limit_bytes` is their memory limit, or 0. confine_remove() leaves them alone. */
+struct confinement confine_observe(struct arena *arena, pid_t process, const char *mark,
+                                   int64_t limit_bytes);
+
 /* For each child that is to be part of the job: as fork(), in a process with one thread. The child
  * then calls confine_enter(), before it gives up root. */
 pid_t confine_fork(struct confinement *confinement);

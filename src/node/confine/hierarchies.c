@@ -150,6 +150,24 @@ struct hierarchies hierarchies_find(struct arena *arena, const char *process, co
     return found;
 }
 
+struct place hierarchies_place_of(struct arena *arena, pid_t process, enum duty duty,
+                                  const char *mark)
+{
+    struct arena passing = {0};
+    const struct tables tables = {
+        &passing, read_lines(&passing, arena_printf(&passing, "/proc/%d", process), "cgroup"),
+        read_lines(&passing, "/proc/self", "mountinfo")};
+    struct place place = {.unified = !own_path(&tables, duties[duty].v1_controller)};
+    const char *controller = place.unified ? "" : duties[duty].v1_controller;
+    const char *path = own_path(&tables, controller);
+    bool is_marked = path && strstr(path, mark) && !text_starts(path, "/..");
+    EACH (mount, tables.mounts.items, is_marked ? tables.mounts.count : 0)
+        if (!place.folder)
+            place.folder = folder_under(arena, *mount, controller, path);
+    arena_free(&passing);
+    return place;
+}
+
 /* As hwloc itself decides whether to bind. */
 static bool topology_is_foreign(void)
 {

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <sys/types.h>
+
 enum duty {
     DUTY_FREEZE, /* And kill. */
     DUTY_CPU_TIME,
@@ -30,6 +32,10 @@ struct hierarchies hierarchies_open(struct arena *arena, const char *program_dir
 /* The same, from the files `cgroup` and `mountinfo` in the folder `process`. A process is
  * Sluice's own if the path of its program, or of an ancestor's, begins with `programs`. */
 struct hierarchies hierarchies_find(struct arena *arena, const char *process, const char *programs);
+
+/* The cgroup that does that duty for another process, if it has `mark` in its path. */
+struct place hierarchies_place_of(struct arena *arena, pid_t process, enum duty duty,
+                                  const char *mark);
 
 /* For when the daemon and all its jobs have gone. */
 void hierarchies_close(const struct hierarchies *hierarchies);

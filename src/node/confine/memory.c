@@ -82,15 +82,18 @@ void memory_change_limit(struct memory_account *account, int64_t limit_bytes)
         account->limit_bytes = 0;
 }
 
-/* The alarm also rings when a cgroup above this one runs out. */
-static bool alarm_has_rung(const struct memory_account *account)
+/* A cgroup that another made has no alarm, only a count. Both also tell of a cgroup above this one
+ * that has run out. */
+static bool v1_shows_kill(const struct memory_account *account)
 {
     const char *folder = account->place.folder;
     eventfd_t rings;
-    return eventfd_read(account->alarm, &rings) == 0 &&
-           MAX(cgroup_number(folder, "memory.max_usage_in_bytes", NULL),
-               cgroup_number(folder, "memory.memsw.max_usage_in_bytes", NULL)) >=
-               account->limit_bytes - LIMIT_MARGIN_BYTES;
+    bool has_run_out = account->alarm >= 0
+                           ? eventfd_read(account->alarm, &rings) == 0
+                           : cgroup_number(folder, "memory.oom_control", "oom_kill") > 0;
+    return has_run_out && MAX(cgroup_number(folder, "memory.max_usage_in_bytes", NULL),
+                              cgroup_number(folder, "memory.memsw.max_usage_in_bytes", NULL)) >=
+                              account->limit_bytes - LIMIT_MARGIN_BYTES;
 }
 
 /* `oom_kill` alone would also count a process that was killed because the whole host ran out. */
@@ -104,7 +107,7 @@ bool memory_is_exhausted(struct memory_account *account)
 {
     if (account->limit_bytes)
         account->exhausted |=
-            account->place.unified ? events_show_kill(account) : alarm_has_rung(account);
+            account->place.unified ? events_show_kill(account) : v1_shows_kill(account);
     return account->exhausted;
 }
 

@@ -23,6 +23,14 @@ const char *container_image(const struct job_context *job, struct error *err)
                                lsf_submitted_variable(job->lsf.launch, LSF_IMAGE_VARIABLE), err);
 }
 
+struct bytes container_script(const struct job_context *job)
+{
+    const Pb__Container *container = job->lsf.rules->container;
+    const struct runtime *runtime = container ? runtime_of(container) : NULL;
+    const char *script = runtime ? runtime->script : NULL;
+    return (struct bytes){script, script ? strlen(script) : 0};
+}
+
 const char *container_find_program(struct arena *arena, const char *names, struct error *err)
 {
     const char *path =
@@ -111,6 +119,19 @@ static char **with_gpus_renumbered(const struct job_context *job, char **environ
     return variables_settle(arena, fresh, list_of(environment), (struct strings){0});
 }
 
+static const char *bind_of(struct arena *arena, const struct runtime *runtime, const char *folder)
+{
+    struct buffer text = {0};
+    for (const char *letter = folder; *letter; letter++) {
+        if (*letter == ' ' && runtime->blank)
+            buffer_puts(&text, runtime->blank);
+        else
+            buffer_putc(&text, *letter);
+    }
+    const char *path = buffer_finish(&text, arena);
+    return arena_printf(arena, "%s:%s%s", path, path, runtime->bind_flags);
+}
+
 /* The cluster's home has the job's files. The host's root folder would hide the image. */
 static bool add_binds(const struct job_context *job, const struct runtime *runtime,
                       const struct cargo *cargo, struct strings *line, struct error *err)
@@ -129,25 +150,13 @@ static bool add_binds(const struct job_context *job, const struct runtime *runti
             return false;
         strings_add(arena, &bound, *folder);
         strings_add(arena, line, runtime->bind_option);
-        strings_add(arena, line,
-                    arena_printf(arena, "%s:%s%s", *folder, *folder, runtime->bind_flags));
+        strings_add(arena, line, bind_of(arena, runtime, *folder));
     }
     return true;
 }
 
-static void add_cargo(struct arena *arena, const struct runtime *runtime, const struct cargo *cargo,
-                      struct strings *line)
-{
-    const char *leading[] = {"/bin/sh", "-c", "cd \"$0\" && exec \"$@\"", cargo->directory};
-    EACH (word, leading, runtime->needs_leading ? ARRAY_LEN(leading) : 0)
-        strings_add(arena, line, *word);
-    for (char **word = cargo->words; *word; word++)
-        strings_add(arena, line, *word);
-    strings_add(arena, line, NULL);
-}
-
 static _Noreturn void execute_rootless(const struct job_context *job, const struct runtime *runtime,
-                                       const struct cargo *cargo)
+                                       struct cargo *cargo)
 {
     struct arena *arena = job->lsf.arena;
     struct strings line = {0};
@@ -162,7 +171,9 @@ static _Noreturn void execute_rootless(const struct job_context *job, const stru
         container_give_up(&err);
     container_add_options(job, &line);
     strings_add(arena, &line, image);
-    add_cargo(arena, runtime, cargo, &line);
+    for (char **word = cargo->words; *word; word++)
+        strings_add(arena, &line, *word);
+    strings_add(arena, &line, NULL);
     program_execute(program, line.items, cargo->environment);
 }
 

@@ -2,6 +2,7 @@
  * A rootless runtime is a prefix to the owner's words. For Docker, see docker.h. */
 #pragma once
 
+#include "node/job/family.h"
 #include "node/job/owner.h"
 
 #define GPU_VARIABLE "CUDA_VISIBLE_DEVICES"
@@ -18,6 +19,9 @@ _Noreturn void container_execute(const struct job_context *job, struct cargo car
 
 /* For a manner's words, which name the program and then give its whole argv. */
 char **container_words(struct arena *arena, char **words);
+
+/* What the job's runtime needs in `runtime_file`. Without data if that is nothing. */
+struct bytes container_script(const struct job_context *job);
 
 /* Says what has failed, and exits. */
 _Noreturn void container_give_up(const struct error *err);
@@ -46,12 +50,31 @@ struct runtime {
     const char *bind_option; /* Takes "path:path", and then `bind_flags`. */
     const char *bind_flags;
 
-    /* Adds its command and options. NULL for Docker. */
-    void (*begin)(const struct job_context *job, const struct cargo *cargo, struct strings *line);
-    bool needs_leading; /* It has no option for the directory to start in. */
+    /* Adds its command and options, and any variables. NULL for Docker. */
+    void (*begin)(const struct job_context *job, struct cargo *cargo, struct strings *line);
+
+    const char *blank; /* How one is written in a path to bind, if not as itself. */
+    const char *script;
+    const char *helpers; /* The names of its own processes, which stay beside the job. */
+    const char *sleeper; /* A helper that stops itself, and unmounts the image when it is woken. */
 };
 
 const struct runtime *runtime_of(const Pb__Container *container); /* NULL if it is unknown. */
+
+/* enroot.c */
+
+extern const char enroot_script[];
+void enroot_begin(const struct job_context *job, struct cargo *cargo, struct strings *line);
+
+/* helpers.c */
+
+/* Signals the family, or only that process group of it, but not the runtime's helpers. False if
+ * there is no call for that, and it has done nothing. */
+bool helpers_signal_past(const struct job_context *job, struct family *family, pid_t group,
+                         int signal);
+
+/* Ends those whose container has gone. The family has just been scanned. */
+void helpers_dismiss(const struct job_context *job, const struct family *family);
 
 /* trial.c */
 

@@ -1,24 +1,20 @@
 /* docker_client.c - running Docker's client, with nothing of the job's about it. */
 #include "base/os/clock.h"
 #include "base/os/files.h"
-#include "base/os/log.h"
 #include "node/container/docker.h"
 
 #include <linux/securebits.h>
 #include <pwd.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The program and the user, a line each. With them a dead supervisor's containers can be removed.
- */
-#define CLIENT_FILE ".client"
-
 enum {
     CLIENT_FILE_MAX_BYTES = 8192,
-    PATIENCE_MS = 20000,
+    ANSWER_MAX_BYTES = 8192,
     PAUSE_MS = 5,
 };
 
@@ -30,7 +26,7 @@ bool docker_prepare(const struct job_context *job, struct error *err)
     const char *program =
         container_find_program(arena, runtime_of(rules->container)->programs, err);
     return program && file_make_directories(folder, 0700, err) &&
-           file_update(file_resolve(arena, folder, CLIENT_FILE),
+           file_update(file_resolve(arena, folder, DOCKER_CLIENT_FILE),
                        arena_printf(arena, "%s\n%s\n", program, rules->container_user), 0600, err);
 }
 
@@ -60,7 +56,7 @@ void docker_execute(const char *folder, struct strings arguments)
     struct strings environment = {0};
     struct strings line = {0};
     struct error err;
-    file_read(file_resolve(&arena, folder, CLIENT_FILE), CLIENT_FILE_MAX_BYTES, &content);
+    file_read(file_resolve(&arena, folder, DOCKER_CLIENT_FILE), CLIENT_FILE_MAX_BYTES, &content);
     struct strings client = text_split(&arena, buffer_text(&content), "\n");
     if (!client.count)
         container_give_up(&(struct error){"the note of Docker's client cannot be read"});
@@ -74,10 +70,19 @@ void docker_execute(const char *folder, struct strings arguments)
     program_execute(line.items[0], line.items, environment.items);
 }
 
-static bool ends_in_time(pid_t child)
+struct strings docker_arguments(struct arena *arena, const char *command, struct strings entries)
 {
-    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
-    while (waitpid(child, NULL, WNOHANG) == 0) {
+    struct strings arguments = text_split(arena, command, " ");
+    EACH (entry, entries.items, entries.count)
+        strings_add(arena, &arguments, basename(*entry));
+    return arguments;
+}
+
+static bool succeeds_in_time(pid_t child, int64_t patience_ms)
+{
+    int64_t deadline_ms = clock_steady_ms() + patience_ms;
+    int status = -1;
+    while (waitpid(child, &status, WNOHANG) == 0) {
         if (clock_steady_ms() >= deadline_ms) {
             kill(child, SIGKILL);
             waitpid(child, NULL, 0);
@@ -85,48 +90,27 @@ static bool ends_in_time(pid_t child)
         }
         clock_sleep_ms(PAUSE_MS);
     }
-    return true;
+    return status == 0;
 }
 
-/* The exit code says nothing, since some of the containers may have ended. */
-static void tell_all(struct arena *arena, const char *folder, const char *command)
+char *docker_ask(struct arena *arena, const char *command, struct strings entries,
+                 int64_t patience_ms)
 {
-    struct strings names = file_list(arena, folder);
-    struct strings arguments = text_split(arena, command, " ");
-    if (!names.count)
-        return;
-    EACH (name, names.items, names.count)
-        strings_add(arena, &arguments, *name);
+    char *answer = arena_alloc(arena, ANSWER_MAX_BYTES + 1, 1);
+    int transcript = memfd_create("docker", MFD_CLOEXEC);
+    if (transcript < 0)
+        return NULL;
     pid_t child = fork();
     if (child == 0) {
+        /* Signals for the job go to its keeper's group. */
+        setpgid(0, 0);
         program_silence(-1);
-        docker_execute(folder, arguments);
+        dup2(transcript, STDOUT_FILENO);
+        docker_execute(file_parent(arena, entries.items[0]),
+                       docker_arguments(arena, command, entries));
     }
-    if (child < 0 || !ends_in_time(child))
-        log_line("docker %s %s did not finish", command, names.items[0]);
-}
-
-void docker_signal(const char *folder, int signal)
-{
-    static const char *const commands[NSIG] = {
-        [SIGSTOP] = "pause", [SIGCONT] = "unpause", [SIGKILL] = "rm --force"};
-    struct arena arena = {0};
-    if (signal > 0 && signal < NSIG)
-        tell_all(&arena, folder,
-                 text_or(commands[signal], arena_printf(&arena, "kill --signal=%d", signal)));
-    arena_free(&arena);
-}
-
-void docker_clear(const char *folder)
-{
-    if (!file_is_directory(folder))
-        return;
-    struct arena arena = {0};
-    docker_signal(folder, SIGKILL);
-    struct strings names = file_list(&arena, folder);
-    EACH (name, names.items, names.count)
-        unlink(file_resolve(&arena, folder, *name));
-    unlink(file_resolve(&arena, folder, CLIENT_FILE));
-    rmdir(folder);
-    arena_free(&arena);
+    bool has_answered = child > 0 && succeeds_in_time(child, patience_ms) &&
+                        pread(transcript, answer, ANSWER_MAX_BYTES, 0) >= 0;
+    close(transcript);
+    return has_answered ? text_trim(answer) : NULL;
 }

@@ -12,6 +12,12 @@
 #define ADD(job, line, ...)                                                                        \
     strings_add((job)->lsf.arena, line, arena_printf((job)->lsf.arena, __VA_ARGS__))
 
+/* The supervisor ends a job at its CPU limit, and says why. The kernel's limit is for a container
+ * that it cannot measure, and so must come later. */
+enum {
+    CPU_MARGIN_S = 10
+};
+
 /* The groups that account_become() would give. */
 static void add_identity(const struct job_context *job, struct strings *line)
 {
@@ -41,11 +47,17 @@ static void add_ulimits(const struct job_context *job, struct strings *line)
         {"stack", conduct->stack_limit_bytes, conduct->stack_limit_bytes},
         {"data", conduct->data_limit_bytes, conduct->data_limit_bytes},
         {"fsize", conduct->file_limit_bytes, conduct->file_limit_bytes},
-        {"cpu", conduct->cpu_limit_ms, (conduct->cpu_limit_ms + SECOND_MS - 1) / SECOND_MS},
+        {"cpu", conduct->cpu_limit_ms, conduct->cpu_limit_ms / SECOND_MS + CPU_MARGIN_S},
     };
     EACH (limit, limits, ARRAY_LEN(limits))
         if (limit->stored)
             ADD(job, line, "--ulimit=%s=%ld", limit->name, limit->value);
+}
+
+int64_t docker_memory_limit(const struct job_context *job)
+{
+    const Pb__Launch *launch = job->lsf.launch;
+    return launch->enforce_memory_limit ? launch->job->memory_limit_bytes : 0;
 }
 
 static void add_resources(const struct job_context *job, struct strings *line)
@@ -53,9 +65,9 @@ static void add_resources(const struct job_context *job, struct strings *line)
     struct arena *arena = job->lsf.arena;
     const Pb__Launch *launch = job->lsf.launch;
     struct binding binding = binding_of_launch(arena, launch);
-    if (launch->enforce_memory_limit && launch->job->memory_limit_bytes) {
-        ADD(job, line, "--memory=%ld", launch->job->memory_limit_bytes);
-        ADD(job, line, "--memory-swap=%ld", launch->job->memory_limit_bytes);
+    if (docker_memory_limit(job)) {
+        ADD(job, line, "--memory=%ld", docker_memory_limit(job));
+        ADD(job, line, "--memory-swap=%ld", docker_memory_limit(job));
     }
     if (job->lsf.rules->usual->thread_limit)
         ADD(job, line, "--pids-limit=%ld", job->lsf.rules->usual->thread_limit);
@@ -76,6 +88,7 @@ static bool add_own_files(const struct job_context *job, const char *entry, stru
                           struct error *err)
 {
     const char *files[] = {entry,
+                           docker_facts_file(job->lsf.arena, entry),
                            job->lsf.job_file,
                            job->lsf.program_file,
                            job->lsf.host_file,
@@ -94,12 +107,13 @@ bool docker_run_line(const struct job_context *job, const char *entry, struct st
                      struct error *err)
 {
     const char *image = container_image(job, err);
-    /* Docker's init would otherwise signal only the shell round the job. */
-    *line = text_split(job->lsf.arena,
-                       "run --rm --interactive --init --env=TINI_KILL_PROCESS_GROUP=1 "
-                       "--security-opt=no-new-privileges --cap-drop=ALL --no-healthcheck "
-                       "--entrypoint=/bin/sh",
-                       " ");
+    /* Docker's init is to signal more than the shell round the job, and to keep its orphans. */
+    *line = text_split(
+        job->lsf.arena,
+        "run --interactive --init --env=TINI_KILL_PROCESS_GROUP=1 --env=TINI_SUBREAPER=1 "
+        "--security-opt=no-new-privileges --cap-drop=ALL --no-healthcheck "
+        "--entrypoint=/bin/sh",
+        " ");
     if (!image || !add_own_files(job, entry, line, err))
         return false;
     ADD(job, line, "--name=%s", basename(entry));
@@ -109,6 +123,8 @@ bool docker_run_line(const struct job_context *job, const char *entry, struct st
     add_resources(job, line);
     add_ulimits(job, line);
     container_add_options(job, line);
+    /* Its keeper removes it, after asking how it ended. */
+    ADD(job, line, "--rm=false");
     ADD(job, line, "--");
     ADD(job, line, "%s", image);
     ADD(job, line, "%s", entry);
@@ -122,8 +138,6 @@ const char *docker_shortfalls(const struct job_context *job)
         const char *name;
         bool is_asked;
     } terms[] = {
-        {"SWAPLIMIT", rules->usual->swap_limit_bytes},
-        {"PROCESSLIMIT", rules->usual->process_limit},
         {"USE_PAM_CREDS", rules->pam >= PB__RULES__PAM__LIMITS},
         {"-ul", rules->usual->n_ulimits},
     };

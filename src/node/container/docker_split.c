@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,6 +48,7 @@ static const char *create_entry(struct job_context *job, struct error *err)
                      launch->job->id, launch->order->attempt, token);
     job->entry_fd = open(entry, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
     if (job->entry_fd >= 0 &&
+        mknod(docker_facts_file(job->lsf.arena, entry), S_IFREG | 0600, 0) == 0 &&
         (owner->uid == geteuid() || fchown(job->entry_fd, owner->uid, owner->gid) == 0))
         return entry;
     error_set(err, "cannot write %s: %m", entry);
@@ -54,7 +56,7 @@ static const char *create_entry(struct job_context *job, struct error *err)
 }
 
 /* A child that fails has already said why. */
-static _Noreturn void become_client(const struct job_context *job, const char *entry, pid_t child,
+static _Noreturn void become_keeper(const struct job_context *job, const char *entry, pid_t child,
                                     int channel)
 {
     struct strings line;
@@ -66,7 +68,7 @@ static _Noreturn void become_client(const struct job_context *job, const char *e
         _exit(status ? process_exit_code(status) : EXIT_CANNOT_RUN);
     if (!docker_run_line(job, entry, &line, &err))
         container_give_up(&err);
-    docker_execute(job->container_folder, line);
+    docker_keep(job, entry, line);
 }
 
 void docker_split(struct job_context *job)
@@ -85,8 +87,9 @@ void docker_split(struct job_context *job)
     }
     close(ends[child != 0]);
     if (child)
-        become_client(job, entry, child, ends[0]);
+        become_keeper(job, entry, child, ends[0]);
     job->client_fd = ends[1];
+    job->entry = entry;
 }
 
 /* The image's PATH leads to the image's programs, so it stays. `command` lets the shell go on past
@@ -95,6 +98,8 @@ static char *entry_text(const struct job_context *job, const struct cargo *cargo
 {
     struct arena *arena = job->lsf.arena;
     struct buffer text = {0};
+    buffer_printf(&text, "until [ -s %s ]; do sleep 0.02 2>/dev/null; done\n",
+                  text_shell_quote(arena, docker_facts_file(arena, job->entry)));
     buffer_printf(&text, "umask %o\ncd %s || exit %d\n", job->lsf.launch->job->spec->umask & 0777,
                   text_shell_quote(arena, cargo->directory), EXIT_CANNOT_RUN);
     for (char **variable = cargo->environment; *variable; variable++)

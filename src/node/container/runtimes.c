@@ -10,7 +10,7 @@ static void add_words(struct arena *arena, struct strings *line, const char *tex
         strings_add(arena, line, *word);
 }
 
-static void begin_apptainer(const struct job_context *job, const struct cargo *cargo,
+static void begin_apptainer(const struct job_context *job, struct cargo *cargo,
                             struct strings *line)
 {
     struct arena *arena = job->lsf.arena;
@@ -22,8 +22,7 @@ static void begin_apptainer(const struct job_context *job, const struct cargo *c
 
 /* Without cgroups of its own, the container is followed like any other job. Podman then insists on
  * a PID namespace, whose first process would ignore signals if it were the job's. */
-static void begin_podman(const struct job_context *job, const struct cargo *cargo,
-                         struct strings *line)
+static void begin_podman(const struct job_context *job, struct cargo *cargo, struct strings *line)
 {
     struct arena *arena = job->lsf.arena;
     struct strings gpus = text_split(arena, container_gpus(job), ",");
@@ -38,29 +37,22 @@ static void begin_podman(const struct job_context *job, const struct cargo *carg
         strings_add(arena, line, arena_printf(arena, "--device=nvidia.com/gpu=%s", *gpu));
 }
 
-/* A name alone passes a variable on, and keeps its value out of the list of processes. */
-static void begin_enroot(const struct job_context *job, const struct cargo *cargo,
-                         struct strings *line)
-{
-    struct arena *arena = job->lsf.arena;
-    strings_add(arena, line, "start");
-    for (char **variable = cargo->environment; *variable; variable++) {
-        const char *name = container_variable_name(arena, *variable);
-        if (!name)
-            continue;
-        strings_add(arena, line, "--env");
-        strings_add(arena, line, name);
-    }
-}
-
 const struct runtime *runtime_of(const Pb__Container *container)
 {
     static const struct runtime runtimes[] = {
         [PB__CONTAINER__RUNTIME__APPTAINER] = {"apptainer singularity", false, "--bind", "",
-                                               begin_apptainer},
-        [PB__CONTAINER__RUNTIME__PODMAN] = {"podman", true, "--volume", "", begin_podman},
+                                               begin_apptainer,
+                                               .helpers = "Apptainer Singularity appinit sinit "
+                                                          "squashfuse squashfuse_ll fuse-overlayfs "
+                                                          "fuse2fs gocryptfs"},
+        [PB__CONTAINER__RUNTIME__PODMAN] = {"podman", true, "--volume", "", begin_podman,
+                                            .helpers = "podman conmon podman-init catatonit pasta "
+                                                       "pasta.avx2 slirp4netns rootlessport "
+                                                       "fuse-overlayfs"},
         [PB__CONTAINER__RUNTIME__ENROOT] = {"enroot", true, "--mount", ":none:x-create=dir,rbind",
-                                            begin_enroot, .needs_leading = true},
+                                            enroot_begin, .script = enroot_script, .blank = "\\040",
+                                            .helpers = "fuse-shim squashfuse fuse-overlayfs",
+                                            .sleeper = "fuse-shim"},
         [PB__CONTAINER__RUNTIME__DOCKER] = {"docker", true},
     };
     return (size_t)container->runtime < ARRAY_LEN(runtimes) ? &runtimes[container->runtime] : NULL;

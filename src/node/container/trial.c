@@ -1,7 +1,6 @@
 /* trial.c - a container that does nothing, before the job's own. An exit code cannot tell a
  * runtime's failure from a job's, but here there is no job. It also fetches the image. */
 #include "node/container/container.h"
-#include "node/container/docker.h"
 #include "node/job/process.h"
 
 #include <sys/mman.h>
@@ -39,6 +38,5 @@ int container_try(const struct job_context *job, const struct confinement *confi
     }
     if (status)
         notice->note = last_words(job->lsf.arena, transcript);
-    docker_clear(job->container_folder);
     return process_exit_code(status);
 }

@@ -82,6 +82,8 @@ bool children_give_files(const struct supervisor *supervisor, struct error *err)
     const char *devices = supervisor->job.manner->device_file(&supervisor->job);
     const char *affinity = lsf_affinity_file(job);
     if (!give_host_file(supervisor, hosts, err) ||
+        !give_any(supervisor, supervisor->job.runtime_file, container_script(&supervisor->job),
+                  err) ||
         !give_any(supervisor, supervisor->job.device_file,
                   (struct bytes){text_or(devices, NULL), strlen(devices)}, err) ||
         !give_any(supervisor, job->affinity_file,

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -131,14 +130,7 @@ static void type_end_of_input(struct conduit *conduit)
         buffer_repeat(&conduit->input, (char)modes.c_cc[VEOF], 2);
 }
 
-static void pass_on_signal(const struct conduit *conduit, int signal)
-{
-    /* Until it has made its session, it has no group of its own. */
-    if (conduit->process && kill(-conduit->process, signal) < 0)
-        kill(conduit->process, signal);
-}
-
-bool conduit_hear(struct conduit *conduit, struct bytes body)
+bool conduit_hear(struct conduit *conduit, struct bytes body, int *signal)
 {
     struct arena arena = {0};
     const Pb__Parcel *parcel = tether_hear(&conduit->tether, body, &arena);
@@ -150,7 +142,7 @@ bool conduit_hear(struct conduit *conduit, struct bytes body)
     else if (kind == PB__PARCEL__KIND__SCREEN)
         resize(conduit, parcel->screen);
     else if (kind == PB__PARCEL__KIND__SIGNAL)
-        pass_on_signal(conduit, parcel->number);
+        *signal = parcel->number;
     bool sound = parcel && conduit->input.size <= INPUT_MAX_BYTES;
     arena_free(&arena);
     return sound;

@@ -42,8 +42,8 @@ bool conduit_begin(struct conduit *conduit, const Pb__Identity *owner, int their
 /* Instead: carries a connection, which it takes over, until that closes. There is no process. */
 void conduit_adopt(struct conduit *conduit, int connection);
 
-/* False if the command has broken the protocol. */
-bool conduit_hear(struct conduit *conduit, struct bytes body);
+/* False if the command has broken the protocol. Sets `signal` if it has one for the process. */
+bool conduit_hear(struct conduit *conduit, struct bytes body, int *signal);
 
 void conduit_list_sources(const struct conduit *conduit, struct pollfd sources[STANDARD_STREAMS]);
 

@@ -2,7 +2,6 @@
 #include "base/os/clock.h"
 #include "base/os/log.h"
 #include "node/conduct/conduct.h"
-#include "node/container/docker.h"
 #include "node/spool.h"
 
 #include <signal.h>
@@ -113,11 +112,10 @@ static void take_stock(struct supervisor *supervisor)
     status->end_ms = clock_wall_ms();
     status->run_ms = supervisor->warden.run_ms;
     status->ending = ending_of(supervisor);
-    meter_sample(&supervisor->meter, &supervisor->family, confine_sample(&supervisor->confinement),
+    meter_sample(&supervisor->meter, &supervisor->family, supervisor_sample(supervisor),
                  status->end_ms);
     confine_remove(&supervisor->confinement);
-    if (docker_is_used(&supervisor->job))
-        docker_clear(supervisor->job.container_folder);
+    docked_clear(supervisor);
     terms_restore_frequency(supervisor);
     if (status->start_ms || supervisor->conduct.preparation.failure)
         status->exit_code = process_exit_code(supervisor->wait_status);

@@ -68,6 +68,13 @@ static void read_everyone(struct scan *scan)
             VEC_PUSH(scan->everyone, process);
 }
 
+static void admit_founder(struct scan *scan, const struct process *founder)
+{
+    struct process now;
+    if (process_read(founder->pid, &now) && now.start_ticks == founder->start_ticks)
+        admit(scan, &now);
+}
+
 /* Following children costs what the job is large. Reading all of /proc costs what the host is, for
  * each of its jobs. */
 void family_scan(struct family *family)
@@ -76,7 +83,10 @@ void family_scan(struct family *family)
     if (access("/proc/thread-self/children", R_OK) < 0)
         read_everyone(&scan);
     family->members.count = 0;
-    admit_children(&scan, getpid());
+    if (family->founder.pid)
+        admit_founder(&scan, &family->founder);
+    else
+        admit_children(&scan, getpid());
     for (size_t i = 0; i < family->members.count; i++)
         admit_children(&scan, family->members.items[i].pid);
     VEC_FREE(scan.everyone);

@@ -1,4 +1,4 @@
-/* family.h - the processes descended from this one.
+/* family.h - the processes descended from this one, or from another.
  * A supervisor is a subreaper, so a job's process stays its descendant through any double fork or
  * setsid(). */
 #pragma once
@@ -11,6 +11,7 @@ struct family {
     VEC(struct process) members; /* Parents before their children. */
     const pid_t *spared;         /* Children that, with their descendants, are no part of it. */
     size_t spared_count;
+    struct process founder; /* If it has a pid, the family is that process and its descendants. */
 };
 
 /* A process whose parent ends in mid-scan may be missed, and the next scan finds it. */

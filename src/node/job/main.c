@@ -27,6 +27,12 @@ struct launcher {
     VEC(uint64_t) attempts; /* Of each of those. */
 };
 
+static void remember_supervisor(struct launcher *launcher, pid_t pid, uint64_t attempt)
+{
+    VEC_PUSH(launcher->supervisors, pid);
+    VEC_PUSH(launcher->attempts, attempt);
+}
+
 static void launch(struct launcher *launcher)
 {
     uint64_t attempt;
@@ -42,20 +48,33 @@ static void launch(struct launcher *launcher)
         close(launcher->signals);
         supervise(&launcher->site, record, attempt);
     }
-    if (supervisor < 0) {
+    if (supervisor < 0)
         log_line("attempt %lu: cannot start a supervisor: %m", attempt);
-    } else {
-        VEC_PUSH(launcher->supervisors, supervisor);
-        VEC_PUSH(launcher->attempts, attempt);
-    }
+    else
+        remember_supervisor(launcher, supervisor, attempt);
     close(record);
 }
 
-static void clear_remains(const struct launcher *launcher, uint64_t attempt)
+/* Docker may be slow to answer while other jobs wait to start, so a child asks it. That stands in
+ * for the attempt's supervisor meanwhile, or it would be killed as an orphan. */
+static void clear_containers(struct launcher *launcher, uint64_t attempt, struct arena *arena)
+{
+    const char *folder = spool_path(arena, launcher->site.spool, attempt, SPOOL_CONTAINER_FOLDER);
+    pid_t child = file_is_directory(folder) ? fork() : -1;
+    if (child == 0) {
+        program_close_all_but(arena, -1);
+        docker_clear(folder, DOCKER_PATIENCE_MS);
+        _exit(0);
+    }
+    if (child > 0)
+        remember_supervisor(launcher, child, attempt);
+}
+
+static void clear_remains(struct launcher *launcher, uint64_t attempt)
 {
     struct arena arena = {0};
     confine_clear(spool_path(&arena, launcher->site.spool, attempt, SPOOL_CGROUP_LIST));
-    docker_clear(spool_path(&arena, launcher->site.spool, attempt, SPOOL_CONTAINER_FOLDER));
+    clear_containers(launcher, attempt, &arena);
     arena_free(&arena);
 }
 
@@ -64,10 +83,11 @@ static bool forget_supervisor(struct launcher *launcher, pid_t pid, int status)
     VEC_EACH (supervisor, launcher->supervisors) {
         if (*supervisor == pid) {
             uint64_t *attempt = &launcher->attempts.items[supervisor - launcher->supervisors.items];
-            if (status != 0)
-                clear_remains(launcher, *attempt);
+            uint64_t ended = *attempt;
             *attempt = launcher->attempts.items[--launcher->attempts.count];
             *supervisor = launcher->supervisors.items[--launcher->supervisors.count];
+            if (status != 0)
+                clear_remains(launcher, ended);
             return true;
         }
     }

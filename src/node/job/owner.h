@@ -21,10 +21,12 @@ struct job_context {
     struct lsf_job lsf; /* Every job has this side, since an LSF site's commands run round all. */
     const struct manner *manner;
     const char *device_file;
-    const char *kept_folder; /* The owner's, for output that has no other place yet. */
+    const char *runtime_file; /* Holds container_script(). */
+    const char *kept_folder;  /* The owner's, for output that has no other place yet. */
     uint64_t file_limit;
     bool has_written;             /* A command before the job has begun its output. */
-    const char *container_folder; /* These three are for ../container/docker.h. */
+    const char *container_folder; /* These four are for ../container/docker.h. */
+    const char *entry;
     int entry_fd;
     int client_fd;
 };
@@ -101,6 +103,10 @@ _Noreturn void owner_run_hook(const struct job_context *context,
 
 void program_silence(int input); /* Its streams are /dev/null, but for an `input` other than -1. */
 void program_unblock_signals(void); /* Whatever was sent meanwhile arrives now. */
+
+/* Past the standard three. A child that runs no other program would keep its parent's pipes open.
+ */
+void program_close_all_but(struct arena *arena, int kept);
 
 /* As execve(), with no signal blocked. It says why it fails on standard error. */
 _Noreturn void program_execute(const char *path, char *const *argv, char *const *environment);

@@ -73,6 +73,20 @@ bool process_read(pid_t pid, struct process *process)
     return read_stat(AT_FDCWD, path, process);
 }
 
+struct strings process_words(struct arena *arena, pid_t pid)
+{
+    struct strings words = {0};
+    char text[8 * KIB] = "";
+    int fd = open(arena_printf(arena, "/proc/%d/cmdline", pid), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return words;
+    ssize_t size = read(fd, text, sizeof text - 1);
+    close(fd);
+    for (const char *word = text; word - text < size; word += strlen(word) + 1)
+        strings_add(arena, &words, arena_string(arena, word));
+    return words;
+}
+
 void process_signal(const struct process *process, int signal)
 {
     char path[32];

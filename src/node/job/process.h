@@ -1,7 +1,7 @@
 /* process.h - one process, as /proc shows it. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text.h"
 
 #include <sys/types.h>
 
@@ -24,6 +24,9 @@ int process_exit_code(int wait_status);
 
 /* False if there is no such process. */
 bool process_read(pid_t pid, struct process *process);
+
+/* As many of its argv as fit in a few kilobytes. None if it has ended. */
+struct strings process_words(struct arena *arena, pid_t pid);
 
 /* Does nothing if the process has ended, even if another now has its id. */
 void process_signal(const struct process *process, int signal);

@@ -1,7 +1,6 @@
 #include "base/os/clock.h"
 #include "base/units.h"
 #include "node/conduct/conduct.h"
-#include "node/container/docker.h"
 
 #include <signal.h>
 
@@ -10,18 +9,23 @@ enum {
     STOP_POLL_MS = 10,
 };
 
-/* Docker's containers are no children of ours. Its clients are, and must live to tell the exit
- * code, so they are only stopped, woken and killed. */
 void signals_pass_on(struct supervisor *supervisor, int signal)
 {
-    if (docker_is_used(&supervisor->job) && !preparation_is_under_way(supervisor)) {
-        docker_signal(supervisor->job.container_folder, signal);
-        if (signal != SIGSTOP && signal != SIGCONT && signal != SIGKILL)
-            return;
-    }
-    family_signal(&supervisor->family, supervisor->leader, signal);
+    if (docked_is_so(supervisor))
+        docked_signal(supervisor, signal);
+    else if (!helpers_signal_past(&supervisor->job, &supervisor->family, 0, signal))
+        family_signal(&supervisor->family, supervisor->leader, signal);
     if (signal == SIGKILL)
         confine_kill(&supervisor->confinement);
+}
+
+void signals_pass_to_group(struct supervisor *supervisor, pid_t leader, int signal)
+{
+    if (!leader || helpers_signal_past(&supervisor->job, &supervisor->family, leader, signal))
+        return;
+    /* Until it has made its session, it has no group of its own. */
+    if (kill(-leader, signal) < 0)
+        kill(leader, signal);
 }
 
 void signals_thaw(struct supervisor *supervisor)

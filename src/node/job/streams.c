@@ -54,8 +54,8 @@ static void abandon(struct supervisor *supervisor, struct conduit *conduit)
 {
     if (conduit == supervisor->console)
         end_for_want_of_console(supervisor, "the command that submitted it has gone");
-    else if (conduit->process)
-        kill(-conduit->process, SIGTERM);
+    else
+        signals_pass_to_group(supervisor, conduit->process, SIGTERM);
     conduit_abandon(conduit);
 }
 
@@ -114,13 +114,16 @@ void streams_hear(struct supervisor *supervisor, const struct frame *frame)
     }
     VEC_EACH (each, supervisor->conduits) {
         struct conduit *conduit = *each;
+        int signal = 0;
         if (conduit->stream != frame->stream)
             continue;
         if (frame->kind == FRAME_PAUSE) {
             detach(supervisor, conduit);
-        } else if (frame->kind != FRAME_DATA || !conduit_hear(conduit, frame->body)) {
+        } else if (frame->kind != FRAME_DATA || !conduit_hear(conduit, frame->body, &signal)) {
             contact_send(supervisor, &(struct frame){FRAME_CLOSE, frame->stream});
             abandon(supervisor, conduit);
+        } else if (signal) {
+            signals_pass_to_group(supervisor, conduit->process, signal);
         }
     }
 }

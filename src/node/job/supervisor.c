@@ -38,11 +38,28 @@ void supervisor_note(struct supervisor *supervisor, const char *format, ...)
     arena_free(&passing);
 }
 
+void supervisor_scan(struct supervisor *supervisor)
+{
+    docked_hear_keepers(supervisor);
+    if (docked_is_so(supervisor))
+        docker_watch_scan(&supervisor->docker, &supervisor->family);
+    else
+        family_scan(&supervisor->family);
+}
+
+struct confined_usage supervisor_sample(struct supervisor *supervisor)
+{
+    struct confined_usage own = confine_sample(&supervisor->confinement);
+    return docked_is_so(supervisor) ? docker_watch_sample(&supervisor->docker, own) : own;
+}
+
 void supervisor_measure(struct supervisor *supervisor)
 {
     struct warden *warden = &supervisor->warden;
-    family_scan(&supervisor->family);
-    meter_sample(&supervisor->meter, &supervisor->family, confine_sample(&supervisor->confinement),
+    bool is_frozen = supervisor->confinement.frozen && !docked_is_so(supervisor);
+    supervisor_scan(supervisor);
+    helpers_dismiss(&supervisor->job, &supervisor->family);
+    meter_sample(&supervisor->meter, &supervisor->family, supervisor_sample(supervisor),
                  clock_wall_ms());
     warden->memory_bytes = supervisor->meter.usage.memory_bytes;
     terms_check(supervisor);
@@ -50,8 +67,7 @@ void supervisor_measure(struct supervisor *supervisor)
     VEC_EACH (process, supervisor->family.members) {
         warden->deaf =
             warden->deaf && (process->ignored_signals >> (warden->last_kill_signal - 1) & 1);
-        warden->stirring |=
-            warden_is_halted(warden) && !process->stopped && !supervisor->confinement.frozen;
+        warden->stirring |= warden_is_halted(warden) && !process->stopped && !is_frozen;
     }
 }
 
@@ -77,6 +93,7 @@ static void reap(struct supervisor *supervisor)
             note_leaders_exit(supervisor, status);
     }
     bool childless = ended < 0 && errno == ECHILD;
+    docked_hear_keepers(supervisor);
     bool expects_more = !warden->leader_gone && !warden->last_kill_signal;
     warden->all_gone |= warden->started && childless && !expects_more;
     if (!warden->all_gone && warden->leader_gone && warden->last_kill_signal)
@@ -157,6 +174,7 @@ void supervisor_wait(struct supervisor *supervisor, int64_t wake_ms)
     int64_t streams_due_ms = streams_advance(supervisor);
     int64_t freeze_at_ms = signals_freeze_when_still(supervisor);
     wake_ms = MIN(MIN(wake_ms, streams_due_ms), MIN(supervisor->sample_at_ms, freeze_at_ms));
+    docked_review(supervisor);
     int64_t errand_due_ms = errands_review(supervisor);
     wake_ms = MIN(wake_ms, errand_due_ms);
     if (supervisor->node < 0)
@@ -200,8 +218,7 @@ static void start(struct supervisor *supervisor)
         !children_give_files(supervisor, &err) || !display_open(supervisor, &err) ||
         !scratch_create(supervisor, &err))
         ending_refuse(supervisor, err.text);
-    if (confine_limits_memory(&supervisor->confinement))
-        supervisor->warden.memory_limit_bytes = 0;
+    terms_leave_memory_to_kernel(supervisor);
     terms_set_frequency(supervisor);
     preparation_begin(supervisor);
     supervisor->sample_at_ms = clock_steady_ms() + QUICK_SAMPLE_MS;
@@ -270,6 +287,7 @@ static void take_launch(struct supervisor *supervisor, Pb__Launch *launch)
                 .input_file = spool_path(arena, site->spool, attempt, SPOOL_INPUT_FILE)},
         .manner = launch->job->spec->pbs ? &torque_manner : &lsf_manner,
         .device_file = spool_path(arena, site->spool, attempt, SPOOL_DEVICE_FILE),
+        .runtime_file = spool_path(arena, site->spool, attempt, SPOOL_RUNTIME_FILE),
         .kept_folder = home_path(arena, site->home, HOME_OUTPUT "/%u", launch->job->owner->uid),
         .container_folder = spool_path(arena, site->spool, attempt, SPOOL_CONTAINER_FOLDER),
         .file_limit = site->file_limit,

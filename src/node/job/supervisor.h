@@ -4,6 +4,7 @@
 #pragma once
 
 #include "node/conduct/state.h"
+#include "node/container/docker.h"
 #include "node/job/conduit.h"
 #include "node/job/meter.h"
 #include "node/job/owner.h"
@@ -27,6 +28,7 @@ struct supervisor {
     struct family family;
     struct confinement confinement;
     struct meter meter;
+    struct docker_watch docker;
     Pb__Status status;
     struct conduct_state conduct;
 
@@ -46,6 +48,9 @@ struct supervisor {
     int64_t reported_bytes;
     int64_t freeze_by_ms; /* While its processes are coming to a stop, or else NEVER_MS. */
 
+    bool wants_docker_paused; /* These two are for containers that only Docker can reach. */
+    bool has_paused_docker;
+
     bool hosts_only_tasks;
     VEC(struct conduit *) conduits;
     struct conduit *console; /* One of those, or NULL. */
@@ -60,6 +65,8 @@ struct supervisor {
 /* In a process of its own, with every signal blocked. */
 _Noreturn void supervise(const struct site *site, int record, uint64_t attempt);
 
+void supervisor_scan(struct supervisor *supervisor); /* Puts the job's processes in `family`. */
+struct confined_usage supervisor_sample(struct supervisor *supervisor);
 void supervisor_measure(struct supervisor *supervisor);
 void supervisor_wait(struct supervisor *supervisor, int64_t wake_ms); /* Or until there is news. */
 
@@ -104,10 +111,26 @@ void signals_carry_out(struct supervisor *supervisor, int signal);
 /* As a user asks. A frozen job stays frozen, unless this kills it. */
 void signals_pass_on(struct supervisor *supervisor, int signal);
 
+/* For a console or a task alone. */
+void signals_pass_to_group(struct supervisor *supervisor, pid_t leader, int signal);
+
 void signals_thaw(struct supervisor *supervisor); /* It stays stopped. */
 
 /* Freezes a job that has come to a stop. Returns when to call it again. */
 int64_t signals_freeze_when_still(struct supervisor *supervisor);
+
+/* docked.c: a job in Docker, whose processes are not the supervisor's descendants. */
+
+/* Whether it has come so far. The commands before it run outside. */
+bool docked_is_so(const struct supervisor *supervisor);
+
+/* These do nothing for any other job. */
+void docked_hear_keepers(struct supervisor *supervisor);
+void docked_review(
+    struct supervisor *supervisor); /* Has Docker pause or unpause, if that is due. */
+void docked_clear(struct supervisor *supervisor);
+
+void docked_signal(struct supervisor *supervisor, int signal);
 
 /* children.c: the children that act as the job's owner. */
 
