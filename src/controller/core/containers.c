@@ -1,10 +1,8 @@
 #include "controller/core/containers.h"
 
+#include "base/hash.h"
 #include "lsf/syntax/container.h"
 #include "wire/variables.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 struct housing {
     const Pb__Container *container; /* Or NULL. */
@@ -55,5 +53,5 @@ uint64_t containers_keepsake(const struct core *core, const struct queue *queue,
         housing.container->runtime != PB__CONTAINER__RUNTIME__DOCKER)
         return 0;
     const char *image = lsf_container_image(housing.container, record->chosen_image, &err);
-    return image ? XXH3_64bits(image, strlen(image)) : 0;
+    return image ? hash_bytes(image, strlen(image)) : 0;
 }
