@@ -89,6 +89,7 @@ enum ending {
     ENDING_ORPHANED,    /* Its dependency can never hold. */
     ENDING_PREPARATION, /* A command that must succeed before it starts has failed for good. */
     ENDING_REBALANCED,  /* To start again on another host. */
+    ENDING_SENT_HOME,   /* Before it started, to the cluster that had forwarded it. */
     ENDINGS,
 };
 

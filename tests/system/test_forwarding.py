@@ -57,6 +57,7 @@ def test_commands_at_home_steer_it(pair):
     home.wait_file("heard")
     home.run("bstop", job)
     far.wait_states({there: "USUSP"})
+    assert "cluster that forwarded it" in far.run("bresume", there, code=255).stderr
     home.run("bresume", job)
     far.wait_states({there: "RUN"})
     home.wait_states({job: "RUN"})
@@ -96,14 +97,55 @@ def test_while_it_waits_there_it_is_pending_and_says_why(pair):
     assert "dependency" in home.why(follower)
     assert home.out("bjobs", "-sum").splitlines()[1].split()[4:6] == ["1", "2"]
     assert home.out("bqueues", "-noheader", "-o", "pend run", "normal").split() == ["3", "0"]
-    assert "IDLE JOBS" in home.out("showq")
-    home.run("bstop", job)
-    far.wait_states({there: "PSUSP"})
+    assert "Blocked Jobs: 2" in home.out("showq")
+    for words in (["diagnose", "-p"], ["diagnose", "-q"], ["checkjob", job], ["qstat", "-f"]):
+        home.run(*words)
+    for words in (["btop"], ["brun", "-m", "host1"]):
+        assert "has been forwarded" in home.run(*words, job, code=255).stderr
     home.crash_and_restart()
-    assert home.states(job) == ["PSUSP"]
+    assert home.states(job, follower) == ["PEND", "PEND"]
     far.run("badmin", "hopen")
-    home.run("bresume", job)
     assert home.finish(follower) == "DONE"
+    assert home.out("bjobs", "-noheader", "-o", "jobid", "-m", "host1@far").split() == [str(job)]
+
+
+@pytest.mark.parametrize("hold, release", [(["bstop"], ["bresume"]),
+                                           (["qhold", "-h", "s"], ["qrls", "-h", "s"])])
+def test_a_job_that_is_held_before_it_starts_comes_home(pair, hold, release):
+    home = pair.start().home
+    pair.far.run("badmin", "hclose")
+    job = home.submit("-o", "/dev/null", "true")
+    pair.remote_id(job)
+    home.run(*hold, job)
+    wait_for(lambda: "held" in home.why(job) and not home.field(job, "dstjobid"), "its return")
+    assert pair.guests() == []
+    pair.far.run("badmin", "hopen")
+    home.run(*release, job)
+    assert home.finish(job) == "DONE"
+
+
+def test_a_job_that_is_held_there_blocks_nobody_and_is_released_from_home(pair):
+    home = pair.start_far(MAX_JOB_REQUEUE=1, IMPT_JOBBKLG=1).start_home().link().home
+    job = home.submit("-Q", 3, "-o", "/dev/null", "[ -e go ] || exit 3")
+    home.wait_states({job: "PSUSP"})
+    assert home.finish(home.submit("-o", "/dev/null", "touch go")) == "DONE"
+    home.run("bresume", job)
+    assert home.finish(job) == "DONE"
+
+
+def test_a_job_that_reserves_is_forwarded_too(pair):
+    home = pair.start_far().start_home(slots=2, HOSTS="all",
+                                       SLOT_RESERVE="MAX_RESERVE_TIME[100]").link().home
+    home.wait_states({home.hold_slots(): "RUN"})
+    job = home.hold_slots("-n", "2,3")
+    home.wait_states({job: "RUN"})
+    assert home.out("bqueues", "-noheader", "-o", "run", "normal").split() == ["4"]
+
+
+def test_a_job_that_could_never_run_there_is_refused(pair):
+    job = pair.start().home.submit("-R", "rusage[mem=32G]", "true")
+    pair.wait_reason(job, "not-forwarded", "memory: needs 32")
+    assert pair.guests("-a") == []
 
 
 def test_requeueing_brings_it_home_to_be_changed(pair):
@@ -126,7 +168,9 @@ def test_an_array_goes_by_elements_within_its_own_limit(pair):
     wait_for(lambda: home.states(job) == ["RUN"] * 2 + ["PEND"] * 3, "two to run")
     assert pair.guests() == ["RUN", "RUN"]
     home.run("bkill", f"{job}[10]")
-    home.run("bmod", "-W", "9", job)
+    assert "have been forwarded" in home.run("bmod", "-W", "9", job).stderr
+    home.run("bmod", "-J", "%3", job)
+    wait_for(lambda: pair.guests() == ["RUN"] * 3, "a third to run")
     (home.work / "go").touch()
     home.run("bwait", "-w", f"ended({job})")
     assert home.states(job) == ["DONE"] * 4 + ["EXIT"]
@@ -185,6 +229,8 @@ def test_no_job_runs_as_root_or_by_default_as_an_administrator(site, pair):
     pair.wait_reason(home.submit("true"), "not-forwarded", "never runs as root")
     job = home.submit("-o", "/dev/null", "true", **as_user("daemon"))
     pair.wait_reason(job, "not-forwarded", "daemon administers that cluster")
+    pair.far.reconfigure({QUEUES: queue("in", RCVJOBS_FROM="home", ADMINISTRATORS="bin")})
+    pair.wait_reason(home.submit("true", **as_user("bin")), "not-forwarded", "bin administers")
     assert pair.guests("-a") == []
     pair.far.reconfigure({"lsb.users": table("UserMap", "LOCAL REMOTE DIRECTION",
                                              "daemon daemon@home import")})
@@ -257,8 +303,17 @@ def test_a_job_that_does_not_start_there_comes_back(pair):
     pair.remote_id(waits)
     home.run("badmin", "hopen")
     wait_for(lambda: home.field(waits, "exec_host") == "host1", "it to run at home", 15)
-    assert "it did not start there in time" in unwrapped(home.out("bhist", "-l", waits))
+    assert "was called back" in unwrapped(home.out("bhist", "-l", waits))
     assert pair.guests() == ["RUN"]
+    assert "TERM_MC_RECALL" in pair.far.field(2, "exit_reason")
+
+
+def test_it_keeps_its_place_there_if_it_has_nowhere_else_to_go(pair):
+    pair.start_far().start_home({PARAMS: params(MBD_SLEEP_TIME=1)}, MAX_RSCHED_TIME=1).link()
+    pair.far.run("badmin", "hclose")
+    job = pair.home.hold_slots()
+    wait_for(lambda: int(re.search(r"\d+", pair.home.field(job, "pend_time"))[0]) > 2, "3 seconds")
+    assert pair.guests("-a") == ["PEND"]
 
 
 @enforces("lsb.queues:MC_FORWARD_DELAY")

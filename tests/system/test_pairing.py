@@ -87,8 +87,7 @@ def test_only_administrators_pair(site):
 
 def test_one_link_carries_jobs_both_ways_and_none_twice(pair):
     mapping = table("UserMap", "LOCAL REMOTE DIRECTION", "nobody root@far import")
-    pair.start_far({"lsb.queues": queue("in", RCVJOBS_FROM="home", SNDJOBS_TO="back@home",
-                                        HOSTS="none")})
+    pair.start_far(SNDJOBS_TO="back@home").far.run("badmin", "hclose")
     pair.start_home({"lsb.users": mapping, "lsb.queues": queue("back", RCVJOBS_FROM="allclusters")
                      + queue("normal", SNDJOBS_TO="in@far", HOSTS="none")}).link()
     assert pair.far.finish(pair.far.submit("-q", "in", "-o", "/dev/null", "true")) == "DONE"
@@ -106,6 +105,14 @@ def test_parting_waits_for_jobs_unless_it_is_forced(pair):
     home.wait_states({job: "EXIT", again: "PEND"})
     assert pair.guests() == ["RUN", "RUN"]
     assert [entry["action"] for entry in home.audit("pair", "unpair")] == ["pair", "unpair"]
+
+
+def test_parting_by_force_kills_our_jobs_there_if_it_can(pair):
+    home = pair.start().home
+    home.wait_states({home.hold_slots("-r"): "RUN"})
+    home.run("sluice", "unpair", "far", "--force")
+    pair.far.wait_states({1: "EXIT"})
+    assert home.states(1) == ["PEND"]
 
 
 @pytest.mark.parametrize("file, text, status, message", [

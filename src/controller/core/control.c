@@ -1,5 +1,6 @@
 /* control.c - calls that act on jobs. */
 #include "controller/core/amend/amend.h"
+#include "controller/core/partners/partners.h"
 
 #include <math.h>
 #include <signal.h>
@@ -92,6 +93,9 @@ static enum refusal_code control_target(struct core *core, struct call *call, si
         command.administrator || administers_elements(core, call, job, &selection);
     if (!command.role)
         return REFUSED_PERMISSION;
+    if ((command.action == ACTION_RESUME || command.action == ACTION_REQUEUE) &&
+        guest_is_stopped_from_home(core, job->id))
+        return REFUSED_STOPPED_FROM_HOME;
     bool of_another = command.role == ROLE_ADMIN;
     if (call->message->control->as_owner) {
         command.role = ROLE_OWNER;

@@ -5,6 +5,7 @@
 #include "controller/core/watch/watch.h"
 #include "engine/abroad/abroad.h"
 #include "lsf/runtime/ceilings.h"
+#include "wire/explain.h"
 
 struct intake {
     struct core *core;
@@ -264,6 +265,20 @@ static struct admission examine(const struct intake *intake, const Pb__Submissio
                             submission->spec);
 }
 
+/* Our own users' jobs may wait for hosts that are yet to come. A guest has other places to try. */
+static struct refusal check_guest_fits(const struct intake *intake, struct admission *admission)
+{
+    struct arena *arena = &intake->call->arena;
+    size_t count;
+    admission->charge.guest = true;
+    Pb__Reason **never =
+        reasons_to_wire(arena, engine_why_never(intake->core->engine, admission, arena), &count);
+    if (!count)
+        return (struct refusal){REFUSED_NOTHING};
+    return (struct refusal){REFUSED_HOST_UNFIT,
+                            .detail = explain_reason_in_full(arena, never[count - 1])};
+}
+
 static const Pb__Result *take(struct intake *intake, const Pb__Submission *submission,
                               Pb__Reply *reply)
 {
@@ -275,6 +290,8 @@ static const Pb__Result *take(struct intake *intake, const Pb__Submission *submi
         admission.refusal = containers_check_image(
             intake->core, &admission, environment_of(call->message->submit, submission),
             &intake->chosen_image, &call->arena);
+    if (!admission.refusal.code && intake->origin)
+        admission.refusal = check_guest_fits(intake, &admission);
     Pb__Result *result = reply_add_result(&call->arena, reply, admission.refusal);
     if (!admission.refusal.code)
         enter(intake, submission, &admission, &dependency, result);

@@ -42,7 +42,7 @@ static struct refusal check_filters(const struct engine *engine, const Pb__List 
         if (!engine_find_queue(engine, *queue))
             return (struct refusal){REFUSED_NO_QUEUE, *queue};
     EACH (host, hosts.items, hosts.count)
-        if (!names_hosts(engine, *host))
+        if (!names_hosts(engine, *host) && !strchr(*host, '@'))
             return (struct refusal){REFUSED_NO_HOST, *host};
     return (struct refusal){REFUSED_NOTHING};
 }
@@ -118,8 +118,8 @@ static bool runs_on(const struct engine *engine, const Pb__Element *element, str
 {
     MESSAGE_EACH (holding, element, holdings) {
         const struct host *host = engine_find_host(engine, (*holding)->host);
-        EACH (name, names.items, host ? names.count : 0)
-            if (subject_matches(&host->subject, *name))
+        EACH (name, names.items, names.count)
+            if (host ? subject_matches(&host->subject, *name) : text_equal((*holding)->host, *name))
                 return true;
     }
     return false;

@@ -22,8 +22,9 @@ struct trip {
     struct outlet *outlet;
     job_id job; /* Its id there. 0 until it has been accepted. */
     enum job_state state;
-    bool recalled; /* It is to come back, unless it has started. */
-    bool offered;  /* The rest is the owner's to use. The engine only frees it. */
+    int64_t reviewed_ms; /* When it was last left there for want of another place, or 0. */
+    bool recalled;       /* It is to come back, unless it has started. */
+    bool offered;        /* The rest is the owner's to use. The engine only frees it. */
     struct buffer note;
     char *excuse;
 };
@@ -46,6 +47,7 @@ void engine_shut_outlet(struct outlet *outlet, const char *why);
 struct trip_news {
     job_id job;
     enum job_state state;
+    int64_t slots;
     int64_t dispatch_ms;
     int64_t start_ms;
 };

@@ -19,6 +19,7 @@ bool job_may_only_travel(const struct engine *engine, const struct job *job);
 int64_t job_travel_alarm_ms(const struct engine *engine, const struct job *job);
 void job_note_spurning(struct engine *engine, struct job *job, const struct outlet *outlet,
                        const char *why);
+bool job_is_resting(const struct engine *engine, const struct job *job); /* After that. */
 void job_forget_spurning(struct job *job);
 
 /* Why a job that nothing else holds back is not forwarded. None, if its queue forwards nothing. */
@@ -35,5 +36,6 @@ void forwarding_sweep(struct engine *engine);
 void trip_begin(struct engine *engine, struct job *job, struct outlet *outlet);
 void trip_charge(struct engine *engine, struct run *run, int sign);
 struct mark trip_mark(const struct run *run);
-void trip_recall(struct engine *engine, struct run *run);
-void trip_destroy(struct trip *trip); /* Accepts NULL. */
+void trip_recall(struct engine *engine, struct run *run); /* If it is a trip, and waits there. */
+void trip_review(struct engine *engine, struct run *run); /* It has waited long there. */
+void trip_destroy(struct trip *trip);                     /* Accepts NULL. */

@@ -48,6 +48,11 @@ static const struct spurning *spurning_of(const struct engine *engine, const str
     return spurning && spurning->until_ms > engine->now_ms ? spurning : NULL;
 }
 
+bool job_is_resting(const struct engine *engine, const struct job *job)
+{
+    return spurning_of(engine, job) != NULL;
+}
+
 uint32_t job_outlets(const struct engine *engine, const struct job *job)
 {
     if (!job_may_travel(job) || must_stay_for_now(engine, job))

@@ -30,6 +30,30 @@ static struct job *ask_lineup(const struct canvass *canvass, struct lineup *line
     return NULL;
 }
 
+static struct outlet *outlet_for(const struct engine *engine, const struct job *job)
+{
+    return can_send(job_queue(job))
+               ? choose_outlet(job_queue(job), job_outlets(engine, job), job->shape->tasks)
+               : NULL;
+}
+
+/* These stand in no line, and are ahead of those that do. A job's reservation goes once it has
+ * nothing left that may start. */
+static void sweep_reserving(struct engine *engine)
+{
+    VEC(struct job *) jobs = {0};
+    for (const struct reservation *each = engine->reservations; each; each = each->next)
+        if (!each->dormant && outlet_for(engine, each->job))
+            VEC_PUSH(jobs, each->job);
+    VEC_EACH (job, jobs) {
+        while ((*job)->reservation && !engine->interrupted && outlet_for(engine, *job)) {
+            trip_begin(engine, *job, outlet_for(engine, *job));
+            pass_note_start(engine);
+        }
+    }
+    VEC_FREE(jobs);
+}
+
 static void sweep_level(struct engine *engine, struct turn *root)
 {
     turns_restore(engine);
@@ -48,6 +72,7 @@ static void sweep_level(struct engine *engine, struct turn *root)
 void forwarding_sweep(struct engine *engine)
 {
     const struct turn *swept = NULL;
+    sweep_reserving(engine);
     VEC_EACH (queue, engine->queues_by_level) {
         if (!can_send(*queue) || turn_root((*queue)->turn) == swept)
             continue;

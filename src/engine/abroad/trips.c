@@ -17,7 +17,8 @@ static int64_t recall_ms(const struct run *run)
 {
     int64_t patience_ms = job_queue(run->job)->policy->sending.patience_ms;
     bool matters = patience_ms && run_shown_state(run) == STATE_PENDING && !run->trip->recalled;
-    return matters ? time_after(run->dispatch_ms, patience_ms) : NEVER_MS;
+    return matters ? time_after(MAX(run->dispatch_ms, run->trip->reviewed_ms), patience_ms)
+                   : NEVER_MS;
 }
 
 void trip_charge(struct engine *engine, struct run *run, int sign)
@@ -27,7 +28,7 @@ void trip_charge(struct engine *engine, struct run *run, int sign)
     job_queue(run->job)->slots[run_shown_state(run)] += sign * run->slots;
     shares_forward(engine, run->share, sign * run->slots);
     outlet->unanswered += trip->job ? 0 : sign;
-    if (waits_there(trip)) {
+    if (trip->state == STATE_PENDING) {
         outlet->waiting_jobs += sign;
         outlet->waiting_tasks += sign * run->slots;
     }
@@ -46,7 +47,7 @@ struct run *engine_restore_trip(struct engine *engine, struct job *job, const st
     *run = *stored;
     run->job = job;
     run->holdings = (struct holding *)(run + 1);
-    run->slots = job->shape->tasks;
+    run->slots = stored->slots ? stored->slots : job->shape->tasks;
     run->exit_code = NO_EXIT_CODE;
     run->trip = memcpy(xcalloc(1, sizeof *trip), trip, sizeof *trip);
     map_put(&engine->runs, run->attempt, run);
@@ -75,15 +76,37 @@ void trip_begin(struct engine *engine, struct job *job, struct outlet *outlet)
 
 void trip_recall(struct engine *engine, struct run *run)
 {
+    if (!run->trip || !waits_there(run->trip))
+        return;
     run->trip->recalled = true;
     run_note_change(engine, run, true);
 }
 
-static void take_state(struct engine *engine, struct run *run, job_id job, enum job_state state)
+static bool has_another_place(struct engine *engine, struct job *job)
+{
+    struct arena arena = {0};
+    bool has =
+        job_queue(job)->outlets.count > 1 || !engine_why_impossible(engine, job, &arena).count;
+    arena_free(&arena);
+    return has;
+}
+
+/* With nowhere else to go, it would only lose its place there. */
+void trip_review(struct engine *engine, struct run *run)
+{
+    run->trip->reviewed_ms = engine->now_ms;
+    if (has_another_place(engine, run->job))
+        trip_recall(engine, run);
+    else
+        heap_add(&engine->reviews, &run->review, recall_ms(run));
+}
+
+static void take_state(struct engine *engine, struct run *run, const struct trip_news *news)
 {
     run_leave_state(engine, run);
-    run->trip->job = job;
-    run->trip->state = state;
+    run->trip->job = news->job;
+    run->trip->state = news->state;
+    run->slots = news->slots ? news->slots : run->job->shape->tasks;
     run_enter_state(engine, run, run->state);
     run_note_change(engine, run, false);
     engine->pass_due = true;
@@ -91,7 +114,7 @@ static void take_state(struct engine *engine, struct run *run, job_id job, enum 
 
 static void note_acceptance(struct engine *engine, struct run *run, job_id job)
 {
-    take_state(engine, run, job, STATE_PENDING);
+    take_state(engine, run, &(struct trip_news){job, STATE_PENDING});
     run_record(engine, run,
                (struct job_event){EVENT_ACCEPTED,
                                   .comment = arena_printf(&engine->changes.memory, "%lu", job)});
@@ -113,7 +136,7 @@ void engine_trip_reported(struct engine *engine, struct run *run, const struct t
         note_acceptance(engine, run, news->job);
     enum job_state before = run_shown_state(run);
     if (news->state != trip->state)
-        take_state(engine, run, trip->job, news->state);
+        take_state(engine, run, news);
     if (run_shown_state(run) != before) {
         struct job_event event = {event_for(before, run_shown_state(run))};
         event.time_ms = event.kind == EVENT_DISPATCHED ? news->dispatch_ms : 0;
@@ -136,6 +159,9 @@ void engine_trip_returned(struct engine *engine, struct run *run, const char *wh
         engine_run_ended(engine, run, &(struct outcome){run->ending, NO_EXIT_CODE, engine->now_ms});
         return;
     }
+    /* Only refusals earn a longer rest each time. */
+    if (run->trip->recalled && !job_is_resting(engine, job))
+        job_forget_spurning(job);
     if (spurned)
         job_note_spurning(engine, job, run->trip->outlet, why);
     const char *account =

@@ -96,7 +96,7 @@ void runs_review(struct engine *engine)
         if (run->ending != ENDING_NATURAL)
             continue;
         if (run->trip) {
-            trip_recall(engine, run);
+            trip_review(engine, run);
             continue;
         }
         if (run_reservation_end_ms(engine, run) <= engine->now_ms)

@@ -111,6 +111,8 @@ void engine_post(struct engine *engine, struct job *job, const char *message)
 void engine_set_bars(struct engine *engine, struct job *job, unsigned bars)
 {
     job_standing(job)->bars = bars;
+    for (struct run *run = bars ? job->runs : NULL; run; run = run->job_next)
+        trip_recall(engine, run);
     engine->unbarred = true;
     job_note_holds(engine, job);
     job_refresh(engine, job);

@@ -66,13 +66,26 @@ static enum refusal_code stop_run(struct control *control, struct run *run)
     if (run->state == STATE_STOPPED)
         return REFUSED_NOTHING;
     run_set_state(control->engine, run, STATE_STOPPED);
+    trip_recall(control->engine, run);
     run_record(control->engine, run, event_for(control->command, EVENT_STOPPED));
     engine_gained(control->engine);
     return REFUSED_NOTHING;
 }
 
+/* What the other cluster has stopped, it alone can resume, and it may decline to. */
+static enum refusal_code resume_abroad(struct control *control, struct run *run)
+{
+    if (run->trip->state != STATE_HELD && run->trip->state != STATE_STOPPED)
+        return REFUSED_NOT_STOPPED;
+    run_record(control->engine, run, event_for(control->command, EVENT_CONTINUED));
+    VEC_PUSH(control->engine->changes.signals, (struct signal_order){run->attempt, SIGCONT});
+    return REFUSED_NOTHING;
+}
+
 static enum refusal_code resume_run(struct control *control, struct run *run)
 {
+    if (run->trip && run->state != STATE_STOPPED)
+        return resume_abroad(control, run);
     if (run->state != STATE_STOPPED)
         return REFUSED_NOT_STOPPED;
     if (!may_undo(control, run->stopped_by))

@@ -8,7 +8,7 @@ static const int64_t reasons[ENDINGS] = {
     [ENDING_OWNER] = 14,          [ENDING_ADMIN] = 15,       [ENDING_MEMORY_LIMIT] = 16,
     [ENDING_OUTSIDE_SIGNAL] = 17, [ENDING_SWAP_LIMIT] = 20,  [ENDING_THREAD_LIMIT] = 21,
     [ENDING_NO_DIRECTORY] = 25,   [ENDING_ORPHANED] = 27,    [ENDING_PREPARATION] = 28,
-    [ENDING_REBALANCED] = 3,
+    [ENDING_REBALANCED] = 3,      [ENDING_SENT_HOME] = 30,
 };
 
 int64_t acct_reason_of(enum ending ending)

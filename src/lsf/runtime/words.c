@@ -31,6 +31,7 @@ const char *lsf_ending_text(enum ending ending)
         [ENDING_WINDOW] = "TERM_WINDOW: job killed after queue run window closed",
         [ENDING_LOAD] = "TERM_LOAD: job killed after load exceeds threshold",
         [ENDING_REBALANCED] = "TERM_LOAD: job killed and requeued to rebalance the hosts",
+        [ENDING_SENT_HOME] = "TERM_MC_RECALL: job returned to its submission cluster",
         [ENDING_CPU_LIMIT] = "TERM_CPULIMIT: job killed after reaching LSF CPU usage limit",
         [ENDING_SWAP_LIMIT] = "TERM_SWAP: job killed after reaching LSF swap usage limit",
         [ENDING_PROCESS_LIMIT] = "TERM_PROCESSLIMIT: job killed after reaching LSF process limit",

@@ -53,10 +53,11 @@ void member_write_event(struct core *core, struct call *call, const struct job *
 /* fields.c */
 
 struct spec_changes {
-    bool needs_owner;   /* It changes what is done with the owner's rights. */
-    bool needs_waiting; /* It would not reach an attempt that has started. */
-    bool renames;       /* It changes the name, or the limit on running elements. */
-    bool resizes;       /* It changes the request, though perhaps only its amounts. */
+    bool needs_owner;    /* It changes what is done with the owner's rights. */
+    bool needs_waiting;  /* It would not reach an attempt that has started. */
+    bool needs_presence; /* It would not reach a forwarded one. */
+    bool renames;        /* It changes the name, or the limit on running elements. */
+    bool resizes;        /* It changes the request, though perhaps only its amounts. */
 };
 
 /* Gives `wanted` the parts of `stored` that never change. */

@@ -131,6 +131,8 @@ static void compare_fields(const ProtobufCMessageDescriptor *type, const void *s
             continue;
         changes->needs_owner |= !(freedom_of(field) & BY_OTHERS);
         changes->needs_waiting |= !(freedom_of(field) & AFTER_START);
+        changes->needs_presence |=
+            !text_equal(field->name, "running_limit") && !text_equal(field->name, "name");
         changes->resizes |= type == &pb__request__descriptor;
     }
 }

@@ -104,7 +104,9 @@ static struct refusal check_started(const struct revising *revising)
     const struct request *request = &revising->admission.request;
     if (!has_started(revising))
         return accepted;
-    for (const struct run *run = job->runs; run; run = run->job_next)
+    bool needs_presence =
+        revising->changes.needs_presence || revising->admission.queue != job_queue(job);
+    for (const struct run *run = needs_presence ? job->runs : NULL; run; run = run->job_next)
         if (run->trip && job_selects(job, revising->selection, run->position))
             return trip_refusal(run, &revising->call->arena);
     if (revising->stored->pbs && revising->admission.run_limit_ms > job->run_limit_ms &&
@@ -261,7 +263,10 @@ static struct refusal settle_reach(struct modifying *modifying)
     if (refusal.code) {
         pick_again(modifying, STATES_WAITING, STATES_ALL);
         MESSAGE_PUSH(&modifying->call->arena, &modifying->reply, warnings,
-                     field_text("The elements that have started keep their parameters"));
+                     field_text(refusal.code == REFUSED_FORWARDED
+                                    ? "The elements that have been forwarded, or have started, "
+                                      "keep their parameters"
+                                    : "The elements that have started keep their parameters"));
     } else if (modifying->order->n_drafts && !renames_whole) {
         pick_again(modifying, STATES_UNFINISHED, STATES_ALL);
     }

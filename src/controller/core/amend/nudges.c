@@ -1,6 +1,7 @@
 /* nudges.c - moving a job in its line, barring it, forcing it to run, and posting a message to it.
  */
 #include "controller/core/amend/amend.h"
+#include "controller/core/partners/partners.h"
 
 /* Refuses the call, and gives NULL, unless the caller may act on those unfinished elements. */
 static struct job *job_at_hand(struct core *core, struct call *call, job_id id,
@@ -40,6 +41,15 @@ static struct refusal set_apart(struct core *core, struct call *call, struct pic
     return refusal;
 }
 
+/* To the engine, a job that waits in another cluster has started. */
+static struct refusal started_or_forwarded(struct refusal refusal, const struct job *job,
+                                           struct call *call)
+{
+    bool abroad = refusal.code == REFUSED_STARTED && job->runs && job->runs->trip &&
+                  !job->indices.range_count;
+    return abroad ? trip_refusal(job->runs, &call->arena) : refusal;
+}
+
 static uint64_t move(struct core *core, struct call *call, struct job *member)
 {
     const Pb__Move *order = call->message->move;
@@ -66,7 +76,7 @@ void handle_move(struct core *core, struct call *call)
     if (!job)
         return;
     members_pick(&picking, job, &call->arena);
-    struct refusal refusal = set_apart(core, call, &picking);
+    struct refusal refusal = started_or_forwarded(set_apart(core, call, &picking), job, call);
     Pb__Reply reply = PB__REPLY__INIT;
     reply.refusal = refusal_to_wire(&call->arena, refusal);
     /* Each pushes on the one before it, so at the top the last goes first. */
@@ -197,7 +207,8 @@ void handle_force(struct core *core, struct call *call)
     if (!job)
         return;
     Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(&call->arena, force(core, call, job));
+    reply.refusal =
+        refusal_to_wire(&call->arena, started_or_forwarded(force(core, call, job), job, call));
     core_answer(core, call, &reply);
 }
 

@@ -78,16 +78,28 @@ static const char *mapped_name(const struct policy *policy, const char *cluster,
     return NULL;
 }
 
+static bool administers_anything(const struct core *core, const Pb__Identity *account,
+                                 struct arena *arena)
+{
+    struct subject user = identity_subject(core, account, arena);
+    const struct policy *policy = core->engine->policy;
+    EACH (queue, policy->queues, policy->queue_count)
+        if (queue->administrators.count && members_hold(&queue->administrators, &user))
+            return true;
+    return identity_is_operator(core, account, arena);
+}
+
 /* A job in an administrator's name would give the partner those rights. */
 static const char *objection_to_owner(const struct core *core, const Pb__Identity *owner,
                                       bool is_mapped, struct arena *arena)
 {
-    if (!owner->uid || !owner->gid)
+    if (!owner->uid || !owner->gid ||
+        strings_contain((struct strings){owner->groups, owner->n_groups}, "root"))
         return "a forwarded job never runs as root, or in root's group; UserMap in lsb.users can "
                "name another account";
     if (core->owner)
         return owner->uid == core->owner ? NULL : "that cluster runs only its owner's jobs";
-    if (!is_mapped && identity_is_operator(core, owner, arena))
+    if (!is_mapped && administers_anything(core, owner, arena))
         return arena_printf(
             arena, "%s administers that cluster, so UserMap in lsb.users must say so", owner->user);
     return NULL;

@@ -59,7 +59,8 @@ static const char *objection_to_parting(const struct core *core, const Pb__Pairi
         return NULL;
     return arena_printf(arena,
                         "Jobs of this cluster there: %zu; of that one here: %zu. With --force, "
-                        "the first are given up, and the second go on unreported.",
+                        "the first are given up, though without a link they may still run, and "
+                        "the second go on unreported.",
                         sent, partner->visits.count);
 }
 

@@ -97,6 +97,7 @@ bool trip_take_report(struct core *core, struct partner *partner, Pb__Report *re
 
 /* voyages.c: what is stored and shown of those. */
 
+int64_t element_slots(const Pb__Element *element);
 void trip_keep_element(struct run *run, Pb__Element *theirs, struct arena *arena);
 void trip_fill_element(const struct run *run, Pb__Element *element, struct arena *arena);
 bool trip_restore(struct core *core, struct job *job, const Pb__Element *element, struct run stored,
@@ -122,6 +123,7 @@ void visit_conclude(struct core *core, struct visit *visit, Pb__Element *element
 void visit_recount(struct core *core, struct visit *visit);
 struct job *visit_job(const struct core *core, const struct visit *visit); /* NULL at its end. */
 bool guest_is_untried(const struct job *job); /* It waits, and has never run. */
+bool guest_is_stopped_from_home(const struct core *core, job_id job);
 void visit_destroy(struct visit *visit);
 
 /* reports.c */

@@ -68,9 +68,11 @@ static void destroy(struct partner *partner)
 void partner_remove(struct core *core, struct partner *partner)
 {
     struct arena arena = {0};
+    struct runs trips = trips_to(core, partner, &arena);
+    EACH (run, trips.items, partner->greeted ? trips.count : 0)
+        order_send_end(core, partner->link, (*run)->attempt, ENDING_ADMIN);
     if (partner->link)
         link_sever(core, partner->link);
-    struct runs trips = trips_to(core, partner, &arena);
     EACH (run, trips.items, trips.count)
         engine_trip_lost(core->engine, *run);
     arena_free(&arena);

@@ -156,7 +156,8 @@ static void take_element(struct engine *engine, struct run *run, const Pb__Repor
     bool finished = state_in(element->state, STATES_FINISHED);
     put_times_in_order(run, element);
     trip_keep_element(run, element, arena);
-    struct trip_news news = {report->job, element->state, element->dispatch_ms, element->start_ms};
+    struct trip_news news = {report->job, element->state, element_slots(element),
+                             element->dispatch_ms, element->start_ms};
     if (finished && state_in(run->trip->state, STATES_STARTED))
         news.state = run->trip->state;
     else if (finished)

@@ -38,7 +38,7 @@ static void count(struct core *core, const struct visit *visit, int sign)
 void visit_recount(struct core *core, struct visit *visit)
 {
     const struct job *job = visit_job(core, visit);
-    bool waits = job && state_in(job->marks->state, STATES_WAITING);
+    bool waits = job && job->marks->state == STATE_PENDING;
     count(core, visit, -1);
     visit->queue = waits ? job_queue(job)->index : 0;
     visit->tasks = waits ? job->shape->tasks : 0;
@@ -121,7 +121,8 @@ void visit_send_home(struct core *core, struct visit *visit, const char *why)
     struct job *job = visit_job(core, visit);
     visit_conclude(core, visit, NULL, why);
     control(core, visit, job,
-            (struct command){ACTION_KILL, .comment = arena_printf(&arena, "sent home: %s", why)});
+            (struct command){ACTION_KILL, .ending = ENDING_SENT_HOME,
+                             .comment = arena_printf(&arena, "sent home: %s", why)});
     arena_free(&arena);
 }
 
@@ -141,7 +142,7 @@ void visit_obey(struct core *core, struct visit *visit, const Pb__Order *order)
         enum ending ending = order->ending < ENDINGS ? order->ending : ENDING_ADMIN;
         control(core, visit, job, (struct command){ACTION_KILL, .ending = ending});
     } else if (order->recalls && guest_is_untried(job)) {
-        visit_send_home(core, visit, "it did not start there in time");
+        visit_send_home(core, visit, "it had not started, and was called back");
     } else if (stops != visit->stopped) {
         visit->stopped = stops;
         store(core, visit, true);
@@ -152,6 +153,17 @@ void visit_obey(struct core *core, struct visit *visit, const Pb__Order *order)
 void visit_signal(struct core *core, const struct visit *visit, int signal)
 {
     struct job *job = visit_job(core, visit);
-    if (job && signal > 0 && signal < NSIG)
+    if (!job || signal <= 0 || signal >= NSIG)
+        return;
+    if (signal == SIGCONT &&
+        (job->marks->state == STATE_HELD || job->marks->state == STATE_STOPPED))
+        control(core, visit, job, (struct command){ACTION_RESUME});
+    else
         control(core, visit, job, (struct command){ACTION_SIGNAL, .signal = signal});
+}
+
+bool guest_is_stopped_from_home(const struct core *core, job_id job)
+{
+    const struct visit *visit = map_get(&core->partners.visits, job);
+    return visit && visit->stopped && !visit->result.size;
 }

@@ -23,6 +23,15 @@ static void keep_particulars(struct run *run, const Pb__Element *element, struct
     keep(&run->note, element->status ? &element->status->base : NULL, arena);
 }
 
+int64_t element_slots(const Pb__Element *element)
+{
+    int64_t slots = 0;
+    MESSAGE_EACH (holding, element, holdings)
+        if (text_equal((*holding)->resource, RESOURCE_NAME(RESOURCE_SLOTS)))
+            slots = MIN(slots + (*holding)->amount, REQUEST_MAX_TASKS);
+    return slots;
+}
+
 /* Its hosts are known here as host@cluster, which none of ours can be called. */
 void trip_keep_element(struct run *run, Pb__Element *theirs, struct arena *arena)
 {
@@ -68,9 +77,10 @@ bool trip_restore(struct core *core, struct job *job, const Pb__Element *element
         !job->party)
         return false;
     struct trip trip = {engine_outlet(core->engine, record->destination), record->job,
-                        record->state, record->recalled, .offered = true};
+                        record->state, .recalled = record->recalled, .offered = true};
     stored.state = stored.stopped_by ? STATE_STOPPED : STATE_RUNNING;
     stored.dispatch_ms = record->forwarded_ms;
+    stored.slots = element_slots(element);
     stored.boot_id = NULL;
     stored.may_have_tasks = false;
     keep_particulars(engine_restore_trip(core->engine, job, &stored, &trip), element, arena);
@@ -116,8 +126,10 @@ struct refusal trip_refusal(const struct run *run, struct arena *arena)
     const char *whereabouts =
         trip->job ? arena_printf(arena, "It is job %lu in %s.", trip->job, trip->outlet->name)
                   : arena_printf(arena, "It is on its way to %s.", trip->outlet->name);
-    return (struct refusal){
-        REFUSED_FORWARDED,
-        .detail =
-            arena_printf(arena, "%s brequeue -H brings it back, to start afresh.", whereabouts)};
+    return (struct refusal){REFUSED_FORWARDED,
+                            .detail =
+                                arena_printf(arena, "%s %s", whereabouts,
+                                             state_in(trip->state, STATES_WAITING)
+                                                 ? "bstop brings it back."
+                                                 : "brequeue -H brings it back, to start afresh.")};
 }

@@ -104,13 +104,26 @@ static Pb__Entry *add_entry(struct surveying *surveying, struct job *job, uint32
     return entry;
 }
 
+/* It is in no line here, so it counts as blocked. */
+static void note_waiting_abroad(struct arena *arena, Pb__Entry *entry, const struct run *run)
+{
+    struct reason reason = {REASON_FORWARDED, .host = run->trip->outlet->name};
+    if (entry->state == STATE_HELD)
+        reason.code = run->stopped_by == ROLE_ADMIN ? REASON_HELD_BY_ADMIN : REASON_HELD_BY_OWNER;
+    entry->obstacle = reason.code;
+    entry->hindrance = MESSAGE_NEW(arena, hindrance);
+    entry->hindrance->reason = *reasons_to_wire(arena, (struct reasons){&reason, 1}, &(size_t){0});
+}
+
 static void add_run(struct surveying *surveying, const struct run *run)
 {
     Pb__Entry *entry = add_entry(surveying, run->job, run->position);
     entry->state = run_shown_state(run);
     entry->slots = run->slots;
-    if (state_in(entry->state, STATES_WAITING))
+    if (state_in(entry->state, STATES_WAITING)) {
+        note_waiting_abroad(surveying->arena, entry, run);
         return;
+    }
     entry->attempt = MESSAGE_NEW(surveying->arena, attempt);
     entry->attempt->start_ms = run->start_ms ? run->start_ms : run->dispatch_ms;
     entry->attempt->ran_ms = survey_ran_ms(surveying->engine, run);

@@ -41,6 +41,7 @@ static const char *limit_sentence(enum ending ending)
         [ENDING_CHECKPOINT] = "it was ended after a checkpoint",
         [ENDING_NO_DIRECTORY] = "its working directory could not be entered",
         [ENDING_ORPHANED] = "its dependency can never hold",
+        [ENDING_SENT_HOME] = "it went back to the cluster that had forwarded it",
         [ENDING_PREPARATION] = "a command that must succeed before it starts has failed",
     };
     return ending < ENDINGS ? sentences[ending] : NULL;
