@@ -227,10 +227,14 @@ static int run_bswitch(struct session *session)
         return LSF_FAILURE;
     int code = choice_conclude(&choice);
     EACH (job, choice.jobs, choice.job_count) {
-        if (send_change(session, job, &order))
-            printf("Job <%s> is switched to queue <%s>\n", job->text, order.queue);
-        else
+        const Pb__Reply *reply = send_change(session, job, &order);
+        if (!reply) {
             code = LSF_FAILURE;
+            continue;
+        }
+        MESSAGE_EACH (warning, reply, warnings)
+            complain("Warning: %s.", *warning);
+        printf("Job <%s> is switched to queue <%s>\n", job->text, order.queue);
     }
     return code;
 }
