@@ -137,6 +137,7 @@ program(sluice-sim src/sim/main.c sim)
 program(sluice-kube src/kube/main.c kube)
 program(sluice-web src/web/main.c web)
 program(sluice-store src/controller/backup/main.c controller)
+program(sluice-connector src/controller/cloud/main.c controller)
 
 # Apart from its layer, so that what only reads manifests needs no client.
 file(GLOB submit_sources CONFIGURE_DEPENDS src/workloads/hosts/*.c)

@@ -74,14 +74,14 @@ static struct seen_host host_seen(struct arena *arena, const Pb__HostView *view)
     return host;
 }
 
-/* With either key, LSF takes in hosts that lsf.cluster does not list. */
+/* With either key, or a provider, LSF takes in hosts that lsf.cluster does not list. */
 static bool expects_dynamic_hosts(const struct lsf_config *lsf)
 {
     EACH (finding, lsf->findings.items, lsf->findings.count)
         if (text_equal_nocase(finding->key, "LSF_HOST_ADDR_RANGE") ||
             text_equal_nocase(finding->key, "LSF_DYNAMIC_HOST_WAIT_TIME"))
             return true;
-    return false;
+    return lsf->cloud.provider_count > 0;
 }
 
 struct circumstances circumstances_gather(struct arena *arena, const char *path,

@@ -49,14 +49,15 @@ int run_invite(struct arena *arena, struct strings words)
     invite.invitation = &terms;
     terms.admin = take_flag(&words, "--admin");
     terms.login = take_flag(&words, "--login");
+    terms.provider = field_text(take_value(&words, "--provider"));
     const char *life = text_or(take_value(&words, "--expires"), "24h");
     if (!parse_span(life, &invite.life_ms)) {
         trouble("--expires takes a time such as 30m, 12h or 7d, not \"%s\"", life);
         return EXIT_USAGE;
     }
-    if (words.count != 1 || has_option(words))
+    if (words.count > 1 || (!words.count && !*terms.provider) || has_option(words))
         return EXIT_USAGE;
-    terms.hosts = words.items[0];
+    terms.hosts = words.count ? words.items[0] : "*";
     terms.id = random_hexadecimal(arena, INVITATION_ID_DIGITS);
     terms.secret = random_hexadecimal(arena, INVITATION_SECRET_DIGITS);
     const Pb__Reply *reply =

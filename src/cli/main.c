@@ -32,7 +32,7 @@ static const struct subcommand {
      "[--by user|queue|project|name,...]\n"
      "                [--since TIME] [--until TIME] [--csv | --json]",
      "sum up use, waits, and requested against used memory", run_report},
-    {"invite", "HOST|PATTERN [--admin] [--login] [--expires TIME]",
+    {"invite", "HOST|PATTERN [--admin] [--login] [--provider NAME] [--expires TIME]",
      "print the line that makes a host, or many, join this cluster", run_invite},
     {"join", "ADDR:PORT TOKEN|@FILE [--name NAME] [--slots N] [--mem SIZE] [--gpus N]",
      "make this host part of a cluster", run_join},

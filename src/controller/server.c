@@ -3,7 +3,9 @@
 
 #include "base/os/clock.h"
 #include "base/os/log.h"
+#include "base/os/random.h"
 #include "base/units.h"
+#include "controller/cloud/connector.h"
 #include "controller/storage/storage.h"
 #include "wire/channel.h"
 #include "wire/home.h"
@@ -63,12 +65,14 @@ void server_poke(struct server *server)
 static bool load_core(struct server *server, struct error *err)
 {
     peers_drop_all(server);
+    connector_drop_all(server->connector);
     if (server->core)
         core_destroy(server->core);
     server->core =
         core_create(server->policy, geteuid(), server->options.host_name, clock_wall_ms());
     server_tell_time(server);
     core_set_front(server->core, server->front);
+    server->core->draw_digits = random_hexadecimal;
     if (!storage_recover(server->store, server->core, err))
         return FAIL(err, "cannot load the store: %s", err->text);
     if (server->keeper)
@@ -147,6 +151,8 @@ static void after_success(struct server *server, struct round *round)
         peers_send(server, outgoing);
     VEC_EACH (link, round->severed)
         peers_drop(server, *link);
+    VEC_EACH (call, round->scripts)
+        connector_start(server->connector, *call);
     core_settle(server->core, round, clock_wall_ms());
     accountant_note_commit(server->accountant);
     if (mended)
@@ -239,6 +245,7 @@ bool server_start(struct server *server, struct error *err)
     server->writer = workers_create(server->loop, 1);
     server->readers = workers_create(server->loop, READER_THREADS);
     server->directory = directory_open(server->loop);
+    server->connector = connector_create(server);
     const char *location =
         configuration_load(server, err) ? home_store(&arena, server->options.home, err) : NULL;
     bool opened = location && open_stores(server, location, err);
@@ -259,6 +266,7 @@ void server_stop(struct server *server)
     workers_destroy(server->writer);
     peers_drop_all(server);
     accountant_destroy(server->accountant);
+    connector_destroy(server->connector);
     lease_stop(server);
     directory_close(server->directory);
     workers_destroy(server->readers);

@@ -61,6 +61,7 @@ struct server {
     struct event *probe_timer;
 
     struct accountant *accountant;
+    struct connector *connector;
     struct directory *directory;
     struct workers *readers;
     struct store *reader_stores[READER_THREADS];

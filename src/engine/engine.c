@@ -127,6 +127,7 @@ void engine_destroy(struct engine *engine)
     index_free(engine->supply);
     order_free(engine->order);
     plan_free(engine->plan);
+    cloud_destroy(engine->cloud);
     free(engine->supply);
     free(engine);
 }

@@ -76,6 +76,8 @@ struct host {
     size_t reported_count;
     int64_t reported_ms;
     char *failure;
+    struct loan *loan; /* NULL unless it is borrowed. */
+    bool gone; /* It was borrowed, and only keeps its index for another. Listings skip it. */
     struct layout *layout; /* Made when a job is first to be bound here. */
     bool may_resume;       /* No attempt was suspended or resumed for load since its last report. */
     bool changed;

@@ -3,6 +3,7 @@
 
 #include "base/prefetch.h"
 #include "base/units.h"
+#include "engine/cloud/hooks.h"
 #include "engine/steward.h"
 
 #include <utlist.h>

@@ -60,7 +60,8 @@ struct shape {
     bool has_leaders;       /* Only some of its hosts may be the first. */
     struct request request; /* With the application's and the queue's merged in, and bound. */
 
-    struct shape *alternatives; /* One for each of the request's. They are not interned. */
+    struct shape *alternatives;      /* One for each of the request's. They are not interned. */
+    struct cloud_needs *cloud_needs; /* NULL until they are asked about. */
 
     struct queue *queue;
     const char *application;

@@ -28,8 +28,7 @@ static struct queue *find_or_add(struct engine *engine, const char *name)
 void queue_learn_host(struct queue *queue, const struct host *host)
 {
     INVARIANT(queue->host_preference.count == host->index);
-    int preference = members_preference(&queue->policy->hosts, &host->subject);
-    VEC_PUSH(queue->host_preference, preference);
+    VEC_PUSH(queue->host_preference, queue_host_preference(queue, host));
 }
 
 static void bind_victims(const struct engine *engine, struct queue *queue)
@@ -70,7 +69,9 @@ static void bind_queue(struct engine *engine, struct queue *queue)
     queue->shares = tree ? share_root(engine, tree) : NULL;
     queue->branch = quotas_find(engine, queue->policy->branch);
     queue->has_companions = false;
-    queue->prefers_hosts = false;
+    queue->borrows =
+        policy->cloud.sources.provider_count && borrowing_is_on(&queue->policy->borrowing);
+    queue->prefers_hosts = queue->borrows;
     EACH (member, queue->policy->hosts.items, queue->policy->hosts.count)
         queue->prefers_hosts |= member->preference > 0;
     bind_hosts(engine, queue);

@@ -37,6 +37,7 @@ struct queue {
     struct queue *head;       /* Of the queues that it is pooled with; otherwise itself. */
     VEC(int) host_preference; /* By host index; NOT_A_MEMBER where the queue may not run. */
     bool prefers_hosts;
+    bool borrows;         /* Hosts, and there is a provider. */
     VEC(int) victim_tier; /* By queue index; 0 where it may not preempt. */
     int deepest_tier;
     bool preempts;               /* In any way. */
@@ -151,6 +152,7 @@ struct engine {
     bool interrupted;
 
     struct steward *steward; /* Or NULL. */
+    struct cloud *cloud;     /* NULL until it is given a catalogue. */
     struct supply *supply;
     struct order *order;
     struct plan *plan;

@@ -128,6 +128,7 @@ struct policy {
     struct conduct conduct;        /* For what neither a queue nor an application says. */
     struct host_duties duties;
     struct tolerance tolerance;
+    struct cloud_policy cloud;
     struct host_rule *host_rules;
     size_t host_rule_count;
     struct {

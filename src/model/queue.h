@@ -3,6 +3,7 @@
 
 #include "base/window.h"
 #include "model/citation.h"
+#include "model/cloud.h"
 #include "model/conduct.h"
 #include "model/formula.h"
 #include "model/job.h"
@@ -199,6 +200,7 @@ struct queue_policy {
     enum answer interactive; /* Yes: it takes only such jobs. No: it takes none. */
     struct conduct conduct;
     struct settings settings;
+    struct borrowing borrowing;
 
     /* For display, and for refusing a job that could never fit. The policy's limits enforce them.
      */

@@ -171,6 +171,10 @@ enum reason_code {
     REASON_REBALANCED,
     REASON_CONTAINER_RETRY, /* Until `time_ms`. */
     REASON_HELD_FOR_CONTAINER,
+    REASON_CLOUD_COMING, /* `subject` is the latest failure of a provider, if there is one. */
+    REASON_CLOUD_CAP,    /* `subject` allows `capacity` hosts. */
+    REASON_CLOUD_THRESHOLD,
+    REASON_CLOUD_FAILED, /* `subject` says how. */
     REASON_CODES,
 };
 

@@ -167,6 +167,7 @@ enum entity_kind {
     ENTITY_AMENDMENT,
     ENTITY_TOKEN,
     ENTITY_USE,
+    ENTITY_CLOUD,
 };
 
 struct entity {

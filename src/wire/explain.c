@@ -131,6 +131,13 @@ static const struct wording {
     [REASON_BARRED] = {"held", "it has a hold ({s}); qrls releases it"},
     [REASON_PAUSED] = {"held", "it has a hold ({s}); releasehold releases it"},
     [REASON_AWAITED_LINKS] = {"dependency", "it waits for {n} more to name it in a dependency"},
+    [REASON_CLOUD_COMING] =
+        {"cloud-coming",
+         "hosts have been asked for, and are on their way[; the last failure was of {s}]"},
+    [REASON_CLOUD_CAP] = {"cloud-cap", "no more hosts can be borrowed: {s} allows {c}"},
+    [REASON_CLOUD_THRESHOLD] =
+        {"cloud-threshold", "too few jobs of its queue have waited long enough to ask for hosts"},
+    [REASON_CLOUD_FAILED] = {"cloud-failed", "hosts could not be borrowed from {s}"},
     [REASON_STANDING] = {"standing", "{s}"},
     [REASON_PLANNED] = {"planned", "room is reserved for it[ on {h}][, to start at {t}]"},
     [REASON_EARLIEST_START] = {"earliest-start",

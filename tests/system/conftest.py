@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "clouds")
 
+from clouds import Cloud  # noqa: E402
 from harness import Cluster, skip_outside_ci  # noqa: E402
 from network import Network  # noqa: E402
 
@@ -45,6 +46,14 @@ def site(cluster):
     cluster.env["PATH"] = f"{programs}:/usr/bin:/bin"
     cluster.work.chmod(0o1777)
     return cluster
+
+
+@pytest.fixture
+def cloud(cluster):
+    """A cluster, not yet started, with a provider of hosts."""
+    made = Cloud(cluster)
+    yield made
+    made.close()
 
 
 @pytest.fixture

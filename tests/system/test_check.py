@@ -92,7 +92,7 @@ WARNINGS = [
     (in_queue("HOST_PRE_EXE = x"), "lsb.queues:3", "HOST_PRE_EXE", "unknown", "HOST_PRE_EXEC?"),
     (in_queue("PREEMPTABLE_RESOURCES = mem"), "lsb.queues:3", "PREEMPTABLE_RESOURCES", "unknown",
      "belongs in lsb.params"),
-    (in_queue("RC_HOSTS = all"), "lsb.queues:3", "RC_HOSTS", "unsupported", "ignored"),
+    (in_queue("CSM_REQ = jsm=y"), "lsb.queues:3", "CSM_REQ", "unsupported", "ignored"),
     (in_queue("PRIORITY 5"), "lsb.queues:3", "PRIORITY", "invalid", "expected KEY = value"),
     (in_queue("PRIORITY ="), "lsb.queues:3", "PRIORITY", "no-effect", "default applies"),
     (in_queue("NICE = 1", "NICE = 2"), "lsb.queues:3", "NICE", "no-effect", "again on line 4,"),

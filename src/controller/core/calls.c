@@ -1,5 +1,6 @@
 /* calls.c - who may ask for what, and the steps that every call goes through. */
 #include "controller/core/amend/amend.h"
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/conduct.h"
 #include "controller/core/survey/survey.h"
 #include "controller/core/watch/watch.h"
@@ -62,6 +63,9 @@ static const struct call_rule rules[] = {
     [PB__CALL__KIND_SET_PRIORITY] = {RIGHT_OF_OPERATORS, EFFECT_CHANGES_STORE, handle_set_priority},
     [PB__CALL__KIND_INVITE] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE, handle_invite},
     [PB__CALL__KIND_TEND] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE, handle_tend},
+    [PB__CALL__KIND_SHOW_CLOUD] = {RIGHT_OF_EVERYONE, EFFECT_READS_PUBLIC, handle_show_cloud},
+    [PB__CALL__KIND_FORGET_MACHINE] = {RIGHT_OF_ADMINISTRATORS, EFFECT_CHANGES_STORE,
+                                       handle_forget_machine},
     [PB__CALL__KIND_RECONFIGURE] = {RIGHT_OF_ADMINISTRATORS, EFFECT_ACTS, call_lend_to_shell},
     [PB__CALL__KIND_READ_AUDIT] = {RIGHT_OF_ADMINISTRATORS, EFFECT_ACTS, handle_read_audit},
     [PB__CALL__KIND_GRANT_TOKEN] = {RIGHT_OF_EVERYONE, EFFECT_CHANGES_STORE, handle_grant_token},

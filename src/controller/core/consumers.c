@@ -68,7 +68,7 @@ static void add_groups(struct arena *arena, const struct engine *engine, Pb__Clu
     EACH (group, policy->host_groups.items, policy->host_groups.count) {
         Pb__GroupView *view = view_group(arena, group);
         VEC_EACH (host, engine->hosts)
-            if (strings_contain((*host)->subject.groups, group->name))
+            if (!(*host)->gone && strings_contain((*host)->subject.groups, group->name))
                 MESSAGE_PUSH(arena, view, hosts, (*host)->name);
         EACH (domain, policy->domains.items, policy->domains.count)
             if (text_equal(domain->name, group->name))
@@ -196,8 +196,9 @@ static bool admits_user(const struct engine *engine, const struct queue *queue,
 static bool admits_hosts(const struct engine *engine, const struct queue *queue, const char *name)
 {
     VEC_EACH (host, engine->hosts)
-        if ((text_equal(name, "all") || subject_matches(&(*host)->subject, name)) &&
-            !members_hold(&queue->policy->hosts, &(*host)->subject))
+        if (!(*host)->gone &&
+            (text_equal(name, "all") || subject_matches(&(*host)->subject, name)) &&
+            queue->host_preference.items[(*host)->index] == NOT_A_MEMBER)
             return false;
     return true;
 }
@@ -218,7 +219,7 @@ struct strings hosts_spelled_out(struct arena *arena, const struct engine *engin
         plain &= !member->excluded && !member_name_is_pattern(text_or(member->name, ""));
     EACH (host, engine->hosts.items, plain ? 0 : engine->hosts.count) {
         int preference = members_preference(members, &(*host)->subject);
-        if (preference != NOT_A_MEMBER)
+        if (preference != NOT_A_MEMBER && !(*host)->gone && !(*host)->loan)
             strings_add(arena, &names,
                         preference ? arena_printf(arena, "%s+%d", (*host)->name, preference)
                                    : (*host)->name);

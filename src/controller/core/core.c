@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "controller/core/amend/amend.h"
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/watch/watch.h"
 
 /* A command that has waited longer than this for its answer is long dead. */
@@ -40,6 +41,7 @@ void core_destroy(struct core *core)
     amendments_free(core);
     tokens_free(core);
     timeline_free(core);
+    lending_free(core);
     free(core->news);
     free(core->store_trouble);
     free(core->host_name);
@@ -56,6 +58,7 @@ void core_begin(struct core *core)
 {
     roster_expect_hosts(core);
     outages_begin_all(core);
+    lending_begin(core);
 }
 
 void core_configure(struct core *core, const struct policy *policy)
@@ -64,6 +67,7 @@ void core_configure(struct core *core, const struct policy *policy)
     amendments_apply(core);
     roster_expect_hosts(core);
     core->review_ms = core->engine->now_ms;
+    lending_configure(core);
     links_welcome_all(core);
 }
 
@@ -96,6 +100,8 @@ void core_schedule(struct core *core, int64_t now_ms)
     engine->patience = ROUND_STARTS - (int64_t)(engine->last_attempt - core->counters.last_attempt);
     if (engine->patience > 0)
         engine_schedule(engine);
+    if (core->lending)
+        lending_review(core);
     core_take_changes(core);
     timeline_note(core);
     if (engine->now_ms >= core->next_sweep_ms && round_writes(core->round)) {
@@ -135,6 +141,6 @@ void core_settle(struct core *core, struct round *round, int64_t now_ms)
 
 int64_t core_wake_ms(const struct core *core)
 {
-    int64_t own_ms = MIN(core->review_ms, retention_wake_ms(core));
+    int64_t own_ms = MIN(MIN(core->review_ms, lending_wake_ms(core)), retention_wake_ms(core));
     return core->store_trouble ? NEVER_MS : MIN(engine_wake_ms(core->engine), own_ms);
 }

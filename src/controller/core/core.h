@@ -38,6 +38,7 @@ struct node {
     int64_t failed_starts; /* In a row. */
     char *ailment;         /* By its own account, or NULL. */
     VEC(uint64_t) strays;  /* Attempts that it came back with, and that had been given up. */
+    const char *withheld;  /* Why a borrowed host is not in service, or NULL. */
 };
 
 /* What nodes and administrators are told of the controller. Each text may be NULL. */
@@ -74,9 +75,11 @@ struct core {
     struct map tokens; /* By id. */
     struct news *news; /* These two may be NULL. */
     struct timeline *timeline;
+    struct lending *lending; /* See cloud/cloud.h. NULL if nothing is or can be borrowed. */
     uint32_t last_onward_stream;
-    char *store_trouble; /* While set, nothing is changed. */
-    int64_t review_ms;   /* When a lost host's grace runs out. */
+    char *(*draw_digits)(struct arena *arena, size_t count); /* The shell's source of secrets. */
+    char *store_trouble;                                     /* While set, nothing is changed. */
+    int64_t review_ms; /* When a lost host's grace runs out. */
     int64_t next_sweep_ms;
     struct retention retention;
 

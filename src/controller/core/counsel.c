@@ -52,5 +52,5 @@ Pb__Advice *counsel_on_element(struct core *core, struct call *call, const Pb__J
         call,
         record};
     struct advice advice = engine_advise(core->engine, &counsel.plea, arena);
-    return advice_to_wire(arena, &advice, core->engine->hosts.count);
+    return advice_to_wire(arena, &advice, HASH_COUNT(core->engine->hosts_by_name));
 }

@@ -116,9 +116,10 @@ static Pb__ResourceDefinition *define_resource(struct arena *arena, const struct
     return wire;
 }
 
-static Pb__HostView *view_host(struct arena *arena, const struct engine *engine, struct host *host,
+static Pb__HostView *view_host(struct arena *arena, const struct core *core, struct host *host,
                                const Pb__Describe *wanted)
 {
+    const struct engine *engine = core->engine;
     const struct policy *policy = engine->policy;
     Pb__HostView *view = MESSAGE_NEW(arena, host_view);
     view->name = host->name;
@@ -132,6 +133,7 @@ static Pb__HostView *view_host(struct arena *arena, const struct engine *engine,
     view->reserved_slots = host->reserved_slots;
     view->user_slot_limit = user_slot_limit(policy, host);
     view->ailment = field_text(host->ailment);
+    view->withheld = host->loan && node_find(core, host->name)->withheld;
     view->drain_ms = host->drain_ms;
     view->taken_whole = is_taken_whole(host);
     add_windows(arena, host, view);
@@ -263,7 +265,7 @@ static Pb__Cluster introduce(struct core *core, struct call *call)
     cluster.n_default_queues = policy->default_queues.count;
     cluster.administrators = policy->administrators.items;
     cluster.n_administrators = policy->administrators.count;
-    cluster.host_count = (uint32_t)core->engine->hosts.count;
+    cluster.host_count = HASH_COUNT(core->engine->hosts_by_name);
     VEC_EACH (host, core->engine->hosts)
         cluster.server_count += (*host)->pools[RESOURCE_SLOTS]->capacity > 0;
     cluster.last_job = core->counters.last_job;
@@ -297,7 +299,8 @@ void handle_describe(struct core *core, struct call *call)
     Pb__Cluster cluster = introduce(core, call);
     describe_consumers(arena, engine, wanted, &cluster);
     EACH (host, engine->hosts.items, wanted->hosts ? engine->hosts.count : 0)
-        MESSAGE_PUSH(arena, &cluster, hosts, view_host(arena, engine, *host, wanted));
+        if (!(*host)->gone)
+            MESSAGE_PUSH(arena, &cluster, hosts, view_host(arena, core, *host, wanted));
     EACH (queue, engine->queues_by_priority.items,
           wanted->queues ? engine->queues_by_priority.count : 0)
         if (queue_is_wanted(engine, *queue, wanted))

@@ -36,7 +36,7 @@ static void latch_hosts(struct latching *latching, const char *name)
     const Pb__SetLatch *order = latching->order;
     VEC_EACH (each, latching->engine->hosts) {
         struct host *host = *each;
-        if (name && !subject_matches(&host->subject, name))
+        if (host->gone || (name && !subject_matches(&host->subject, name)))
             continue;
         note_change(latching, host->name,
                     host->drain_ms ? "draining" : words[order->kind][host->closed.set].state);

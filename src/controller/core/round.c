@@ -37,6 +37,7 @@ void round_destroy(struct round *round)
     VEC_FREE(round->audits);
     VEC_FREE(round->outgoing);
     VEC_FREE(round->severed);
+    VEC_FREE(round->scripts);
     VEC_FREE(round->inquiries);
     VEC_FREE(round->retired);
     arena_free(&round->arena);

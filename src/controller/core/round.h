@@ -72,6 +72,7 @@ struct round {
 
     VEC(struct outgoing) outgoing;
     VEC(uint64_t) severed;        /* Links that the shell is to close. */
+    VEC(struct bytes) scripts;    /* Each a ScriptCall for the shell to run. */
     VEC(struct call *) inquiries; /* Calls that need to consult the store, after the writes. */
     VEC(job_id) retired;          /* Finished, and pinned until this round is committed. */
 };

@@ -4,6 +4,7 @@
 #include "engine/views.h"
 #include "base/units.h"
 #include "controller/core/describe.h"
+#include "engine/cloud/cloud.h"
 #include "wire/filters.h"
 
 struct viewing {
@@ -138,9 +139,11 @@ static bool wait_alike(const struct job *a, const struct job *b)
 
 static void explain_waiting(struct viewing *viewing, struct job *job, Pb__Span *span)
 {
+    const struct engine *engine = viewing->core->engine;
     uint32_t position = span->element->first;
     bool in_line = job->bucket && job->marks[position].state == STATE_PENDING && !stands_out(job);
-    if (in_line && viewing->explained && wait_alike(viewing->explained, job)) {
+    if (in_line && viewing->explained && wait_alike(viewing->explained, job) &&
+        engine_job_awaits_host(engine, viewing->explained) == engine_job_awaits_host(engine, job)) {
         span->reasons = viewing->explanation->reasons;
         span->n_reasons = viewing->explanation->n_reasons;
         return;

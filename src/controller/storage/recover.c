@@ -1,4 +1,5 @@
 /* recover.c - from the store to a working core, at start-up and after a failed commit. */
+#include "controller/core/cloud/cloud.h"
 #include "controller/storage/storage.h"
 
 struct recovery {
@@ -81,6 +82,7 @@ static bool restore_entity(struct core *core, const struct entity *entity)
         [ENTITY_AMENDMENT] = core_restore_amendment,
         [ENTITY_TOKEN] = core_restore_token,
         [ENTITY_USE] = core_restore_use,
+        [ENTITY_CLOUD] = core_restore_cloud,
     };
     if ((size_t)entity->kind < ARRAY_LEN(restorers) && restorers[entity->kind])
         return restorers[entity->kind](core, entity);

@@ -133,6 +133,19 @@ static bool is_element_of(const struct job *job, struct element_name name)
             job_member_at(job, indices_position(&job->indices, name.index)) == job);
 }
 
+/* It goes first, since it says what is being done about the rest. */
+static struct reasons with_cloud_reason(struct engine *engine, struct job *job, struct reasons rest,
+                                        struct arena *arena)
+{
+    struct reason first = cloud_reason(engine, job, arena);
+    if (!first.code || !rest.count)
+        return rest;
+    struct reasons all = only(arena, first);
+    EACH (reason, rest.items, rest.count)
+        ARENA_PUSH(arena, all.items, all.count, *reason);
+    return all;
+}
+
 static struct reasons why_not_started(struct engine *engine, struct job *job, struct arena *arena)
 {
     struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
@@ -162,7 +175,7 @@ static struct reasons why_not_started(struct engine *engine, struct job *job, st
         ARENA_PUSH(arena, reasons.items, reasons.count,
                    (struct reason){REASON_PREEMPT_DELAY,
                                    .time_ms = job->submit_ms + job_guard(job, GUARD_DELAY_MS)});
-    return reasons;
+    return with_cloud_reason(engine, job, reasons, arena);
 }
 
 struct reasons engine_why_waiting(struct engine *engine, struct job *job, uint32_t position,
@@ -193,7 +206,8 @@ struct reasons engine_why_impossible(struct engine *engine, struct job *job, str
 {
     struct trial trial = trial_for(engine, job, OUTLOOK_ANY_HOST);
     trial.soft = false;
-    return trial_fits(&trial) ? (struct reasons){0} : why_unplaced(trial, arena);
+    bool possible = trial_fits(&trial) || cloud_could_run(engine, job);
+    return possible ? (struct reasons){0} : why_unplaced(trial, arena);
 }
 
 struct reasons engine_why_never(struct engine *engine, const struct admission *admission,

@@ -123,7 +123,7 @@ static struct refusal check_host(const struct hearing *hearing, const struct mem
     bool known = groups_find(&hearing->engine->policy->host_groups, member->name);
     bool foreign = false;
     VEC_EACH (host, hearing->engine->hosts) {
-        bool named = subject_matches(&(*host)->subject, member->name);
+        bool named = !(*host)->gone && subject_matches(&(*host)->subject, member->name);
         known |= named;
         foreign |= named && !queue_uses(hearing->queue, *host);
     }
@@ -148,7 +148,7 @@ static struct refusal check_hosts(const struct hearing *hearing)
 /* Counts only until `enough` are found. With no usable host known yet, nothing can be said. */
 static int64_t usable_slots(const struct hearing *hearing, int64_t enough)
 {
-    int64_t slots = 0;
+    int64_t slots = hearing->queue->borrows ? cloud_slots_for(hearing->engine, hearing->queue) : 0;
     VEC_EACH (host, hearing->engine->hosts) {
         if (queue_uses(hearing->queue, *host) &&
             members_hold(&hearing->application->request->hosts, &(*host)->subject))

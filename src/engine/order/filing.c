@@ -254,6 +254,8 @@ void shape_unbind(struct engine *engine, struct shape *shape)
             host_set_drop(engine, *hosts);
     kin_drop(engine, shape->kin);
     shape->kin = NULL;
+    free(shape->cloud_needs);
+    shape->cloud_needs = NULL;
     if (intern_drop(&engine->order->patterns, shape->pattern))
         free(shape->pattern);
     arena_free(&shape->bound_memory);

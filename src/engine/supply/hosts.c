@@ -170,6 +170,7 @@ void engine_drain_host(struct engine *engine, struct host *host, int64_t by_ms)
 void host_destroy(struct host *host)
 {
     arena_free(&host->reported_memory);
+    loan_end(host);
     free(host->closed.comment);
     free(host->failure);
     free(host->ailment);

@@ -75,6 +75,11 @@ void index_add_host(struct supply *supply, const struct host *host)
     put_on_rung(supply, host, true);
 }
 
+void index_remove_host(struct supply *supply, const struct host *host)
+{
+    put_on_rung(supply, host, false);
+}
+
 void index_note_host(struct engine *engine, struct host *host)
 {
     struct supply *supply = engine->supply;

@@ -114,7 +114,13 @@ void host_refresh_values(struct engine *engine, struct host *host)
 {
     const struct policy *policy = engine->policy;
     memset(host->values, 0, policy->resource_count * sizeof *host->values);
+    if (host->gone) {
+        resize_pools(engine, host);
+        return;
+    }
     set_reported(policy, host, NULL);
+    if (host->loan)
+        loan_apply(policy, host);
     EACH (reading, host->readings, host->reading_count)
         host->values[(*reading)->resource] = (*reading)->value;
     host->values[RESOURCE_HOST_NAME] = (struct value){.known = true, .text = host->name};
@@ -135,8 +141,7 @@ static const struct unit *copy_units(struct arena *arena, const struct unit *fro
 }
 
 /* The units go last, since anything after them would double what the arena takes. */
-static struct attribute *copy_attributes(struct arena *arena, const struct attribute *from,
-                                         size_t count)
+struct attribute *attributes_copy(struct arena *arena, const struct attribute *from, size_t count)
 {
     struct attribute *attributes = arena_copy(arena, from, count * sizeof *from);
     EACH (attribute, attributes, count) {
@@ -182,7 +187,7 @@ void engine_describe_host(struct engine *engine, struct host *host,
     struct arena *memory = &host->reported_memory;
     struct arena earlier = *memory;
     *memory = (struct arena){0};
-    host->reported = copy_attributes(memory, attributes, count);
+    host->reported = attributes_copy(memory, attributes, count);
     host->reported_count = count;
     host->reported_ms = engine->now_ms;
     memset(host->unmeasured, 0, sizeof host->unmeasured);

@@ -197,6 +197,7 @@ static inline void host_prefetch_tenants(const struct host *host)
 
 /* reports.c */
 void host_refresh_values(struct engine *engine, struct host *host);
+struct attribute *attributes_copy(struct arena *arena, const struct attribute *from, size_t count);
 bool values_differ(const struct value *a, const struct value *b);
 
 /* layout.c */
@@ -250,6 +251,7 @@ void readings_note_link(struct engine *engine, struct host *host);  /* It has co
 int ladder_rung(enum ladder ladder, int64_t amount);
 int index_rung_below(const struct supply *supply, int rung); /* That has hosts, or -1. */
 void index_add_host(struct supply *supply, const struct host *host);
+void index_remove_host(struct supply *supply, const struct host *host); /* It has no slots. */
 void index_note_host(struct engine *engine, struct host *host); /* After any change to it. */
 void index_free(struct supply *supply);
 

@@ -57,7 +57,8 @@ struct host_shares survey_verdicts(struct engine *engine, struct job *job, struc
     struct diagnosis diagnosis = {arena};
     struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
     VEC_EACH (host, engine->hosts)
-        ARENA_PUSH(arena, verdicts.items, verdicts.count, (struct host_share){*host});
+        if (!(*host)->gone)
+            ARENA_PUSH(arena, verdicts.items, verdicts.count, (struct host_share){*host});
     trial.diagnosis = &diagnosis;
     trial.stripe = UNLIMITED;
     engine->plan->claims.count = 0;

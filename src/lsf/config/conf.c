@@ -1,5 +1,6 @@
 /* conf.c - lsf.conf, and what of it commands and other clients get to see. */
 #include "base/units.h"
+#include "lsf/config/cloud.h"
 #include "lsf/config/common.h"
 #include "lsf/config/conduct.h"
 #include "lsf/config/publish.h"
@@ -100,6 +101,7 @@ static const struct key keys[] = {
      .doc = "Seconds between runs of SLUICE_HEALTH_CHECK. Sluice's own."},
     /* clang-format off */
     CONDUCT_CONF_KEYS(FIELD(policy.conduct))
+    CLOUD_CONF_KEYS(FIELD(policy.cloud))
     /* clang-format on */
     {"LSB_BJOBS_PENDREASON_LEVEL", check_integer, .max = 3, PUBLIC,
      .doc = "The level of detail, from 0 to 3, that bjobs -p gives."},

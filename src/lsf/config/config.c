@@ -1,6 +1,7 @@
 #include "lsf/config/config.h"
 
 #include "base/window.h"
+#include "lsf/config/cloud.h"
 #include "lsf/config/mistakes.h"
 
 enum {
@@ -17,6 +18,7 @@ static struct policy *build(const struct lsf_config *config, int week_minute,
     policy_init(&builder.policy);
     builder.arena = &builder.policy.arena;
     builder.policy.cluster_name = arena_string(builder.arena, config->cluster_name);
+    builder.policy.cloud.sources = cloud_sources_copy(builder.arena, &config->cloud);
     EACH (kind, section_kinds, section_kind_count)
         if (!(*kind)->draft_size)
             draft_fill(&builder, *kind, &builder);

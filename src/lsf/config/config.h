@@ -9,6 +9,7 @@ struct lsf_config {
     struct source_lines files[LSF_FILES];
     const char *cluster_name; /* If the layout of the files gives it. */
     bool whole_cluster;
+    struct cloud_sources cloud;
     struct findings findings;       /* For every hour of the week, by file and line. */
     bool loads;                     /* No finding is an error. */
     struct source_lines conditions; /* Its #if and #elif lines. */

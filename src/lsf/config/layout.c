@@ -1,6 +1,7 @@
 /* layout.c - where a site keeps its files: all in one folder, or in an LSF_ENVDIR tree. */
 #include "base/os/files.h"
 #include "lsf/config/builder.h"
+#include "lsf/config/cloud.h"
 #include "lsf/config/config.h"
 #include "lsf/config/variables.h"
 
@@ -205,6 +206,7 @@ static void read_folder(struct search *search, const char *path)
 {
     read_base_files(search, path);
     read_batch_files(search, path);
+    search->config->cloud = cloud_sources_read(search->notebook, path);
     EACH (folder, search->folders.items, search->folders.count)
         warn_of_unread_files(search, *folder);
     if (!search->found_any && !search->config->findings.count &&

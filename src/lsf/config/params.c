@@ -1,5 +1,6 @@
 /* params.c - lsb.params. Its keys fill the builder and the policy directly, since a file may have
  * several Parameters sections, or none. */
+#include "lsf/config/cloud.h"
 #include "lsf/config/common.h"
 #include "lsf/config/conduct.h"
 #include "lsf/syntax/select.h"
@@ -212,6 +213,7 @@ static const struct key keys[] = {
          "let preemption make room under those limits."},
     /* clang-format off */
     CONDUCT_PARAMS_KEYS(FIELD(policy.conduct))
+    CLOUD_PARAMS_KEYS(FIELD(policy.cloud))
     /* clang-format on */
     GUARD_KEYS(FIELD(defaults.guards)),
 
@@ -231,7 +233,7 @@ static const struct key keys[] = {
 static const char unsupported[] =
     "CONDENSE_PENDING_REASONS DEFAULT_JOBGROUP ENABLE_EVENT_STREAM "
     "MAX_INFO_DIRS MAX_PREEXEC_RETRY MAX_PROTOCOL_INSTANCES "
-    "MAX_SBD_CONNS MAX_SBD_FAIL PG_SUSP_IT RC_MAX_REQUESTS REMOTE_MAX_PREEXEC_RETRY "
+    "MAX_SBD_CONNS MAX_SBD_FAIL PG_SUSP_IT REMOTE_MAX_PREEXEC_RETRY "
     "SUB_TRY_INTERVAL TRACK_ELIGIBLE_PENDINFO " CONDUCT_PARAMS_UNSUPPORTED;
 
 static void begin_params(struct builder *builder, void *draft)

@@ -1,4 +1,5 @@
 /* admission.c - whether the holder of a key may be the host that it says it is. */
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/internal.h"
 #include "wire/ties.h"
 
@@ -43,6 +44,10 @@ static Pb__Rejection *check_invitation(const struct caller_at_door *door,
     if (before && (before->own || before->admin) && !terms->admin &&
         member_name_is_pattern(terms->hosts))
         return reject(door, true, "that name has more rights than the invitation gives");
+    if (before && *before->provider)
+        return reject(door, false, "a borrowed host of that name has yet to be returned");
+    if (before && *terms->provider && (before->own || *before->boot_id || *before->key))
+        return reject(door, true, "that name belongs to one of the cluster's own hosts");
     if (door->node && door->node->link)
         return name_in_use(door);
     if (door->core->store_trouble)
@@ -54,12 +59,14 @@ static void enrol(struct caller_at_door *door, struct invitation *invitation)
 {
     struct core *core = door->core;
     const Pb__Invitation *terms = invitation->terms;
-    door->node = node_of(core, engine_host(core->engine, door->knock->host));
+    door->node = node_of(core, *terms->provider ? lending_host(core, door->knock->host)
+                                                : engine_host(core->engine, door->knock->host));
     links_sever_node(core, door->node);
     Pb__Enrolment enrolment = PB__ENROLMENT__INIT;
     enrolment.key = field_text(door->key);
     enrolment.admin = terms->admin;
     enrolment.login = terms->login;
+    enrolment.provider = terms->provider;
     enrolment.key_ms = core->engine->now_ms;
     enrolment.revoked_ms = door->node->enrolment->revoked_ms;
     enrolment.boot_id = door->node->enrolment->boot_id;
@@ -69,6 +76,8 @@ static void enrol(struct caller_at_door *door, struct invitation *invitation)
     node_enrol(core, door->node, &enrolment);
     if (!member_name_is_pattern(terms->hosts))
         invitation_withdraw(core, invitation);
+    if (*door->node->enrolment->provider)
+        lending_note_join(core, door->node);
 }
 
 static Pb__Rejection *admit_stranger(struct caller_at_door *door)
@@ -102,7 +111,7 @@ static void take_next_key(const struct caller_at_door *door)
 Pb__Rejection *own_name_check(struct core *core, const char *name, struct arena *arena)
 {
     const struct node *node = node_find(core, name);
-    if (!node || !*node->enrolment->key)
+    if (!node || (!*node->enrolment->key && !*node->enrolment->provider))
         return NULL;
     struct caller_at_door door = {core, .knock = &(Pb__Knock){.host = field_text(name)}, arena};
     return reject(&door, true, "a host has joined under that name; revoke it, or use --name");

@@ -14,6 +14,9 @@ void node_enrol(struct core *core, struct node *node, const Pb__Enrolment *enrol
 void roster_write(struct core *core, enum entity_kind kind, const char *name,
                   const ProtobufCMessage *record); /* NULL deletes it. */
 void roster_expect_hosts(struct core *core);
+
+/* Takes an empty host out of the cluster and the store, with its key. Frees `node`. */
+void roster_remove(struct core *core, struct node *node);
 void roster_free(struct core *core);
 
 /* invitations.c */
@@ -25,11 +28,13 @@ struct invitation {
 
 bool invitation_restore(struct core *core, struct bytes record);
 void handle_invite(struct core *core, struct call *call);
+void invitation_add(struct core *core, const Pb__Invitation *terms);
 struct invitation *invitation_find(const struct core *core, const char *id); /* Or NULL. */
 
 /* The one, not yet expired, whose id and secret make up `text`; or NULL. */
 struct invitation *invitation_shown(const struct core *core, const char *text);
 void invitation_withdraw(struct core *core, struct invitation *invitation);
+void invitations_withdraw_expired(struct core *core);
 void invitations_free(struct core *core);
 
 /* admission.c */

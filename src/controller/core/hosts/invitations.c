@@ -1,5 +1,6 @@
 /* invitations.c - secrets that let hosts enrol their keys. */
 #include "base/units.h"
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/internal.h"
 #include "wire/ties.h"
 
@@ -70,11 +71,17 @@ void invitations_free(struct core *core)
     VEC_FREE(core->invitations);
 }
 
-static void withdraw_expired(struct core *core)
+void invitations_withdraw_expired(struct core *core)
 {
     for (size_t i = core->invitations.count; i-- > 0;)
         if (core->invitations.items[i]->terms->expires_ms <= core->engine->now_ms)
             invitation_withdraw(core, core->invitations.items[i]);
+}
+
+void invitation_add(struct core *core, const Pb__Invitation *terms)
+{
+    invitation_restore(core, message_pack(&core->round->arena, &terms->base));
+    roster_write(core, ENTITY_INVITATION, terms->id, &terms->base);
 }
 
 static bool names_hosts(const char *hosts)
@@ -99,6 +106,8 @@ static const char *objection_to(const struct core *core, const Pb__Invite *invit
     const struct node *node = node_find(core, terms->hosts);
     if (node && node->link && node->enrolment->own)
         return "That is the name of the controller's own host.";
+    if (*terms->provider && !lending_has_provider(core, terms->provider))
+        return "hostProviders.json has no provider of that name.";
     if (invite->life_ms <= 0 || invite->life_ms > LONGEST_LIFE_MS)
         return "An invitation may last for up to 366 days.";
     return NULL;
@@ -115,12 +124,12 @@ void handle_invite(struct core *core, struct call *call)
     Pb__Invitation *terms = invite->invitation;
     terms->made_ms = core->engine->now_ms;
     terms->expires_ms = terms->made_ms + invite->life_ms;
-    withdraw_expired(core);
-    invitation_restore(core, message_pack(&call->arena, &terms->base));
-    roster_write(core, ENTITY_INVITATION, terms->id, &terms->base);
-    audit_line(core, call, "invite", "invitation %s for %s, lasting %ld s%s%s", terms->id,
+    invitations_withdraw_expired(core);
+    invitation_add(core, terms);
+    audit_line(core, call, "invite", "invitation %s for %s, lasting %ld s%s%s%s%s", terms->id,
                terms->hosts, invite->life_ms / SECOND_MS, terms->admin ? ", --admin" : "",
-               terms->login ? ", --login" : "");
+               terms->login ? ", --login" : "", *terms->provider ? ", --provider " : "",
+               terms->provider);
     Pb__Reply reply = PB__REPLY__INIT;
     reply.roster = roster_begin(core, &call->arena);
     core_answer(core, call, &reply);

@@ -1,4 +1,5 @@
 /* links.c - a node's connection, from its Hello until it is lost. */
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/internal.h"
 #include "wire/ties.h"
 
@@ -101,6 +102,8 @@ void node_assess(struct core *core, struct node *node)
         ailment = "it is ending jobs that were given up while it was away";
     if (node->enrolment->login && node->host->pools[RESOURCE_SLOTS]->capacity)
         ailment = "it is a login host";
+    if (node->withheld)
+        ailment = node->withheld;
     engine_set_ailment(core->engine, node->host, ailment);
 }
 
@@ -169,6 +172,8 @@ static bool take_hello(struct core *core, struct link *link, const Pb__Hello *he
         note_arrival(core, link, hello->boot_id);
     }
     take_load(core, node, hello->load, arena);
+    if (node->withheld)
+        lending_hurry(core);
     return true;
 }
 

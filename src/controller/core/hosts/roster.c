@@ -1,5 +1,6 @@
 /* roster.c - the hosts that belong to the cluster, and their keys. */
-#include "controller/core/internal.h"
+#include "controller/core/watch/watch.h"
+#include "engine/cloud/cloud.h"
 
 static void keep_enrolment(struct node *node, struct arena memory, Pb__Enrolment *enrolment)
 {
@@ -82,16 +83,32 @@ void roster_expect_hosts(struct core *core)
         engine_host(core->engine, *name);
 }
 
+static void node_destroy(struct node *node)
+{
+    arena_free(&node->memory);
+    VEC_FREE(node->strays);
+    free(node->ailment);
+    free(node);
+}
+
+/* The engine's changes are taken first, or they would store the host again. */
+void roster_remove(struct core *core, struct node *node)
+{
+    struct host *host = node->host;
+    links_sever_node(core, node);
+    core_take_changes(core);
+    tokens_revoke_of_host(core, host->name);
+    roster_write(core, ENTITY_MEMBER, host->name, NULL);
+    roster_write(core, ENTITY_HOST, host->name, NULL);
+    engine_retire_host(core->engine, host);
+    core->nodes.items[host->index] = NULL;
+    node_destroy(node);
+}
+
 void roster_free(struct core *core)
 {
-    VEC_EACH (each, core->nodes) {
-        struct node *node = *each;
-        if (!node)
-            continue;
-        arena_free(&node->memory);
-        VEC_FREE(node->strays);
-        free(node->ailment);
-        free(node);
-    }
+    VEC_EACH (node, core->nodes)
+        if (*node)
+            node_destroy(*node);
     VEC_FREE(core->nodes);
 }

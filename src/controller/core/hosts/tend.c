@@ -80,6 +80,7 @@ static const char *revoke_key(struct tending *tending, struct node *node)
     Pb__Enrolment enrolment = PB__ENROLMENT__INIT;
     enrolment.revoked_ms = tending->core->engine->now_ms;
     enrolment.boot_id = node->enrolment->boot_id;
+    enrolment.provider = node->enrolment->provider;
     node_enrol(tending->core, node, &enrolment);
     tokens_revoke_of_host(tending->core, node->host->name);
     return warn_of_invitations(tending, node, change);
@@ -139,7 +140,8 @@ static bool select_hosts(const struct engine *engine, const char *name, struct b
     if (exact)
         bits_put(selected, exact->index, true);
     EACH (host, engine->hosts.items, exact ? 0 : engine->hosts.count) {
-        if (!text_equal(name, "all") && !subject_matches(&(*host)->subject, name))
+        if ((*host)->gone ||
+            (!text_equal(name, "all") && !subject_matches(&(*host)->subject, name)))
             continue;
         bits_put(selected, (*host)->index, true);
         any = true;

@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "base/units.h"
 #include "base/window.h"
+#include "lsf/commands/cluster/cloud.h"
 #include "lsf/commands/cluster/hosts.h"
 #include "lsf/commands/cluster/policy/policy.h"
 #include "lsf/runtime/words.h"
@@ -21,6 +22,8 @@ static int64_t slots_kept_idle(const Pb__HostView *host)
 
 const char *host_closure(const Pb__HostView *host)
 {
+    if (host->withheld)
+        return "closed_RC";
     if (host->closed->set || *host->ailment ||
         (host->drain_ms && host->drain_ms <= clock_wall_ms()))
         return "closed_Adm";
@@ -217,6 +220,8 @@ static int run(struct session *session)
         return LSF_FAILURE;
     if (option_given(line, "s"))
         return list_shared(session, SHARED_ALL);
+    if (option_given(line, "rconly"))
+        return list_borrowed_hosts(session);
     bool gpus = option_given(line, "gpu");
     bool bindings = option_given(line, "aff");
     bool at_length = option_given(line, "l");
@@ -242,14 +247,18 @@ static int run(struct session *session)
     }
     if (gpus)
         print_gpus(arena, cluster, heading, wide || at_length);
-    return 0;
+    if (!option_given(line, "rc"))
+        return 0;
+    putchar('\n');
+    return list_borrowed_hosts(session);
 }
 
 /* -X turns off the condensing of host groups, which Sluice does not do. Counts are always of the
  * slots allocated, as -alloc asks. */
 const struct lsf_command bhosts_command = {
-    "bhosts", OPTIONS("w l X R: s gpu aff o: json alloc noheader", "a e x attr cname rc rconly"),
+    "bhosts", OPTIONS("w l X R: s gpu aff o: json alloc noheader rc rconly", "a e x attr cname"),
     "[-w | -l | " FORMAT_USAGE "] [-gpu] [-aff] [-R res_req] [-noheader]\n"
     "              [host | host_group ...]\n"
+    "       bhosts [-w] -rc | -rconly\n"
     "       bhosts -s [resource ...]",
     run};

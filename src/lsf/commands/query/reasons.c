@@ -87,6 +87,10 @@ static const char *const texts[REASON_CODES] = {
     [REASON_HOST_OF_OTHER_USER] = "Host is used by another user",
     [REASON_OBJECTION] = "Host does not suit the task",
     [REASON_LOCALITY] = "The job's compute unit requirement is not satisfied",
+    [REASON_CLOUD_COMING] = "Waiting for hosts that were requested from a resource provider",
+    [REASON_CLOUD_CAP] = "The limit on borrowed hosts has been reached",
+    [REASON_CLOUD_THRESHOLD] = "The queue's RC_DEMAND_POLICY threshold has not been reached",
+    [REASON_CLOUD_FAILED] = "Failed to borrow hosts",
 };
 
 static const char *threshold_text(struct arena *arena, const char *index)
@@ -96,6 +100,11 @@ static const char *threshold_text(struct arena *arena, const char *index)
     if (text_equal(index, RESOURCE_NAME(RESOURCE_MEMORY)))
         return "The available memory (mem) is low";
     return arena_printf(arena, "The load index (%s) is beyond threshold", index);
+}
+
+static bool is_about_cloud(const Pb__Reason *reason)
+{
+    return reason->code >= REASON_CLOUD_COMING && reason->code <= REASON_CLOUD_FAILED;
 }
 
 const char *lsf_reason_text(struct arena *arena, const Pb__Reason *reason)
@@ -108,7 +117,8 @@ const char *lsf_reason_text(struct arena *arena, const Pb__Reason *reason)
                             reason->subject);
     else if (reason->code == REASON_SHORTAGE && reason->need == 1)
         text = "Job slot limit reached";
-    else if (reason->code == REASON_LIMIT || reason->code == REASON_HOST_LIMIT)
+    else if (reason->code == REASON_LIMIT || reason->code == REASON_HOST_LIMIT ||
+             (is_about_cloud(reason) && *reason->subject))
         text = text_flatten(arena_printf(arena, "%s (%s)", text, reason->subject));
     else if (reason->code == REASON_LOAD_START)
         text = threshold_text(arena, reason->subject);

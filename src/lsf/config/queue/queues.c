@@ -1,4 +1,5 @@
 /* queues.c - lsb.queues: its keys, and the queues that they make. */
+#include "lsf/config/cloud.h"
 #include "lsf/config/conduct.h"
 #include "lsf/config/queue/draft.h"
 #include "lsf/config/sizes.h"
@@ -218,6 +219,7 @@ static const struct key keys[] = {
 
     /* clang-format off */
     CONDUCT_QUEUE_KEYS(FIELD(queue.conduct))
+    CLOUD_QUEUE_KEYS(FIELD(queue.borrowing))
     /* clang-format on */
     {"JOB_ACCEPT_INTERVAL", read_integer, FIELD(own.accept_ticks), .max = 1000000,
      .doc = "As in lsb.params, for this queue."},
@@ -233,7 +235,7 @@ static const char unsupported[] =
     "CSM_REQ DEFAULT_EXTSCHED FWD_USERS "
     "IMPT_JOBBKLG IMPT_JOBLIMIT IMPT_TASKBKLG IMPT_TASKLIMIT MANDATORY_EXTSCHED "
     "MAX_PREEXEC_RETRY MAX_PROTOCOL_INSTANCES MAX_RSCHED_TIME MC_FORWARD_DELAY NETWORK_REQ "
-    "RCVJOBS_FROM RC_ACCOUNT RC_DEMAND_POLICY RC_HOSTS REMOTE_MAX_PREEXEC_RETRY "
+    "RCVJOBS_FROM REMOTE_MAX_PREEXEC_RETRY "
     "ROUND_ROBIN_POLICY SNDJOBS_TO " CONDUCT_QUEUE_UNSUPPORTED;
 
 struct queue_draft *queue_named(const struct builder *builder, const char *name)

@@ -1,10 +1,16 @@
 /* badmin.c - its subcommands. */
 #include "lsf/commands/amend/amend.h"
 #include "lsf/commands/cluster/admin/admin.h"
+#include "lsf/commands/cluster/cloud.h"
 
 static int change_group(struct session *session, const struct subcommand *subcommand)
 {
     return amend_host_group(session, session->line.operands, subcommand->set);
+}
+
+static int run_connector(struct session *session, const struct subcommand *subcommand)
+{
+    return administer_cloud(session, session->line.operands);
 }
 
 #define FOR_HOSTS OPTIONS("C:", "i"), "[-C comment] [host ... | host_group ... | all]", run_latch
@@ -28,6 +34,7 @@ static const struct subcommand subcommands[] = {
     {"showconf", OPTIONS(""), "mbd [all] | sbd [host ... | all]", run_showconf, .word = "mbd sbd"},
     {"showstatus", OPTIONS(""), "", run_showstatus},
     {"perfmon", OPTIONS("", "json"), "start | view [seconds]", run_perfmon},
+    {"rc", OPTIONS(""), "status | forget host", run_connector},
     {"hhist", HISTORY_OF(" [host ...]"), TOPIC_HOSTS},
     {"qhist", HISTORY_OF(" [queue ...]"), TOPIC_QUEUES},
     {"mbdhist", HISTORY_OF(""), TOPIC_CONTROLLER},
