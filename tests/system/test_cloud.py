@@ -46,7 +46,7 @@ def test_hosts_are_borrowed_up_to_the_cap_and_returned_when_idle(cloud):
         "userData": {}}]
     assert "local, template small: asked for 2" in cloud.log()
     assert all(f"{name}: returned to local" in cloud.log() for name in names)
-    assert "local-" not in cluster.out("bhosts") + cluster.out("pbsnodes", "-a")
+    assert "local-" not in cluster.out("bhosts") + cluster.out("pbsnodes", "-a", code=None)
     assert "Invitation" not in cluster.out("sluice", "hosts")
     # New hosts take the places that those had, and the store has none of them.
     assert cluster.finish(cluster.submit("-n", 2, "true")) == "DONE"

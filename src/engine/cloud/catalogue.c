@@ -41,6 +41,7 @@ void cloud_destroy(struct cloud *cloud)
     arena_free(&cloud->memory);
     arena_free(&cloud->reckoned_memory);
     map_free(&cloud->awaiting);
+    bits_free(&cloud->below_threshold);
     free(cloud);
 }
 

@@ -4,8 +4,8 @@
 
 #include "engine/engine.h"
 
-/* What makes a host a borrowed one. Its attributes hold on the host, but for the amounts of
- * hardware that the host reports itself. With an empty account, no queue may use it. */
+/* What makes a host a borrowed one. Its attributes hold on the host, but for its hardware
+ * and what it measures itself. With an empty account, no queue may use it. */
 struct loan {
     const char *account;
     struct attribute *attributes;

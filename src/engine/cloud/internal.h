@@ -13,7 +13,8 @@ struct cloud {
     /* As the last reckoning left them. */
     struct arena reckoned_memory;
     struct cloud_lots lots;
-    struct map awaiting; /* The ids of jobs. */
+    struct map awaiting;         /* The ids of jobs. */
+    struct bits below_threshold; /* Queues. */
 };
 
 /* loans.c */

@@ -44,8 +44,8 @@ void loan_apply(const struct policy *policy, struct host *host)
         size_t resource = policy_resource(policy, attribute->resource);
         if (resource == NO_RESOURCE)
             continue;
-        bool host_knows_best = resource <= RESOURCE_CPUS || policy->resources[resource].measured;
-        if (!host_knows_best)
+        bool is_measured = policy->resources[resource].measured && host->values[resource].known;
+        if (resource > RESOURCE_CPUS && !is_measured)
             host->values[resource] = (struct value){true, attribute->number, attribute->text};
     }
 }

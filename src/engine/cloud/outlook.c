@@ -115,7 +115,7 @@ struct reason cloud_reason(struct engine *engine, struct job *job, struct arena 
         return (struct reason){REASON_CLOUD_COMING, .subject = prospect.failure.subject};
     if (exceeds_a_limit(engine, job, OUTLOOK_NOW))
         return (struct reason){REASON_NONE};
-    if (!queue_meets_threshold(engine, job_queue(job)))
+    if (bits_has(&engine->cloud->below_threshold, job_queue(job)->index))
         return (struct reason){REASON_CLOUD_THRESHOLD};
     if (prospect.is_open)
         return (struct reason){REASON_NONE};

@@ -25,15 +25,14 @@ struct reckoning {
     int64_t allowance; /* Of new hosts, by the limits on growth. */
     bool is_growing;   /* Some host is on its way, or wanted. */
     struct bits awaited;
-    struct bits asking; /* These two hold queues. */
-    struct bits held_up;
+    struct bits held_up; /* Queues. */
 };
 
 /* A gang that is larger than a step of growth would otherwise never be served. */
 static int64_t most_to_ask(const struct reckoning *reckoning, const struct queue *queue,
                            struct cloud_kind kind)
 {
-    if (kind.template->rests || !bits_has(&reckoning->asking, queue->index))
+    if (kind.template->rests || bits_has(&reckoning->engine->cloud->below_threshold, queue->index))
         return 0;
     int64_t room = kind_headroom(reckoning->engine->policy, kind, reckoning->lots).hosts;
     return reckoning->is_growing ? MIN(room, MAX(reckoning->allowance, 0)) : room;
@@ -188,8 +187,8 @@ static void take_stock(struct reckoning *reckoning, struct cloud_lots lots,
         if (has_usable_room(reckoning->engine, *host))
             sketch_copy_host(reckoning->sketch, *host);
     VEC_EACH (queue, reckoning->engine->queues_by_level)
-        bits_put(&reckoning->asking, (*queue)->index,
-                 (*queue)->borrows && queue_meets_threshold(reckoning->engine, *queue));
+        bits_put(&reckoning->engine->cloud->below_threshold, (*queue)->index,
+                 (*queue)->borrows && !queue_meets_threshold(reckoning->engine, *queue));
 }
 
 static void remember_lots(struct cloud *cloud, struct cloud_lots lots)
@@ -224,7 +223,6 @@ struct cloud_demand engine_reckon_demand(struct engine *engine, struct cloud_lot
             ARENA_PUSH(arena, demand.awaited.items, demand.awaited.count, *host);
     sketch_destroy(reckoning.sketch);
     bits_free(&reckoning.awaited);
-    bits_free(&reckoning.asking);
     bits_free(&reckoning.held_up);
     return demand;
 }

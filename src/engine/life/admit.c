@@ -150,7 +150,7 @@ static int64_t usable_slots(const struct hearing *hearing, int64_t enough)
 {
     int64_t slots = hearing->queue->borrows ? cloud_slots_for(hearing->engine, hearing->queue) : 0;
     VEC_EACH (host, hearing->engine->hosts) {
-        if (queue_uses(hearing->queue, *host) &&
+        if (queue_uses(hearing->queue, *host) && !(*host)->loan &&
             members_hold(&hearing->application->request->hosts, &(*host)->subject))
             slots += (*host)->pools[RESOURCE_SLOTS]->capacity;
         if (slots >= enough)
