@@ -72,16 +72,21 @@ class Cloud:
                       f'join() {{ {self.cluster.programs}/sluice "$@"; }}\n{text}')
         self.fault("requestMachines", f"export PATH={self.folder}/bin:$PATH; real")
 
-    def up(self, *templates, queues=None, settings=None, slots=0, **conf):
+    def configure(self, *templates, queues=None, settings=None, **conf):
         (self.folder / "conf/templates.json").write_text(
             json.dumps({"templates": list(templates) or [template()]}))
         conf = {"LSB_RC_UPDATE_INTERVAL": 0.1, "LSB_RC_QUERY_INTERVAL": 0.3,
                 "LSB_RC_EXTERNAL_HOST_IDLE_TIME": MOMENT, **conf}
-        return self.cluster.listen({
+        self.cluster.configure({
             "lsf.conf": "".join(f"{key}={value}\n" for key, value in conf.items()),
             "lsf.shared": table("Resource", "RESOURCENAME TYPE", "cloudy Boolean", "zone String"),
             "lsb.params": params(**settings or {}),
-            "lsb.queues": queues or queue("normal", RC_HOSTS="cloudy")}, slots=slots)
+            "lsb.queues": queues or queue("normal", RC_HOSTS="cloudy")})
+
+    def up(self, *templates, **options):
+        """The cluster's own host has no slots."""
+        self.configure(*templates, **options)
+        return self.cluster.listen(slots=0)
 
     def calls(self, script):
         """The input of each call so far."""

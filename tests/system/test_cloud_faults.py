@@ -3,7 +3,8 @@
 import pytest
 
 from clouds import template
-from harness import process_state, wait_for
+from harness import free_address, process_state, wait_for
+from postgres import postgres  # noqa: F401
 
 RECORDS_ITS_RUNS = "echo $$ >> runs$LSB_JOBID; until [ -e go ]; do sleep 0.02; done"
 
@@ -126,6 +127,28 @@ def test_a_job_on_a_borrowed_host_runs_on_through_restarts(cloud):
     assert cluster.finish(job) == "DONE"
     cloud.expect_no_leak()
     assert cloud.asked() == [("small", 1)]
+
+
+def test_a_standby_repeats_no_request_and_returns_what_it_brought(postgres, cloud):  # noqa: F811
+    cloud.fault("requestMachines", "gate; real")
+    cloud.configure()
+    first, second = cloud.cluster, cloud.cluster.machine("second")
+    for machine, name in (first, "first"), (second, "second"):
+        machine.run("sluice", "up", "--store", postgres.url, "--listen", free_address(),
+                    "--name", name, "--slots", 0, "--config", first.config)
+    job = first.submit("echo $$ >> runs1")
+    wait_for(cloud.asked, "the request")
+    cloud.mend("requestMachines")
+
+    first.run("sluice", "down")
+
+    cloud.cluster = second
+    assert second.finish(job) == "DONE"
+    assert "it has not run on this host" in cloud.log()
+    cloud.open_gate()
+    wait_for(lambda: "no request accounts for it" in cloud.log(), cloud.log)
+    wait_for(lambda: not cloud.machines() and not cloud.states(), cloud.status)
+    assert len(runs(second, job)) == 1
 
 
 @pytest.mark.parametrize("has_listing", [True, False])

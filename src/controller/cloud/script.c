@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/files.h"
+#include "base/os/log.h"
 #include "lsf/connector/connector.h"
 #include "wire/home.h"
 
@@ -68,14 +69,15 @@ static int spawn(const struct script *script, const int streams[2], pid_t *pid)
     return failure;
 }
 
-/* Also cuts what is too much. */
-static bool has_overflowed(const int streams[2])
+/* Returns whether it had grown too large. */
+static bool discard_overflow(int stream)
 {
     struct stat status;
-    EACH (fd, streams, 2)
-        if (fstat(*fd, &status) == 0 && status.st_size > SCRIPT_MOST_OUTPUT_BYTES)
-            return ftruncate(*fd, 0) <= 0;
-    return false;
+    if (fstat(stream, &status) < 0 || status.st_size <= SCRIPT_MOST_OUTPUT_BYTES)
+        return false;
+    if (ftruncate(stream, 0) < 0)
+        log_line("cannot cut a script's output short: %m");
+    return true;
 }
 
 static const char *verdict_on(struct arena *arena, int status)
@@ -95,7 +97,7 @@ static const char *await(const struct script *script, const int streams[2], pid_
     for (bool has_ended = false; !has_ended;) {
         sigtimedwait(of_children, NULL, &(struct timespec){0, WATCH_INTERVAL_NS});
         has_ended = waitpid(pid, &status, WNOHANG) != 0;
-        if (has_overflowed(streams))
+        if (discard_overflow(streams[0]) || discard_overflow(streams[1]))
             offence = arena_printf(script->arena, "it printed over %ld MB",
                                    SCRIPT_MOST_OUTPUT_BYTES / MIB);
         else if (!offence && !has_ended && clock_steady_ms() >= deadline_ms)

@@ -67,12 +67,16 @@ void sketch_copy_host(struct sketch *sketch, struct host *real); /* Before anyth
 
 /* What follows is about this job. */
 void sketch_consider(struct sketch *sketch, const struct job *real);
-bool sketch_fits(struct sketch *sketch);
 
 /* The fewest more hosts with which it fits, if it does not without. 0 if `most` are too few. */
 int64_t sketch_hosts_needed(struct sketch *sketch, struct cloud_kind kind, int64_t most);
 void sketch_add_hosts(struct sketch *sketch, struct cloud_kind kind, int64_t count);
 
-/* Gives one element the room in which it fits. Returns whether any of that is imagined, and then
- * adds the real hosts that it also takes to `beside`. */
-bool sketch_place(struct sketch *sketch, struct bits *beside);
+enum sketched {
+    SKETCHED_NOWHERE,
+    SKETCHED_ON_COPIES,
+    SKETCHED_ON_NEW_HOSTS, /* At least in part. The real hosts that it also takes join `beside`. */
+};
+
+/* Gives one element room, if it fits. */
+enum sketched sketch_place(struct sketch *sketch, struct bits *beside);

@@ -80,12 +80,12 @@ static bool pack_element(struct reckoning *reckoning, struct job *job)
 {
     const struct queue *queue = job_queue(job);
     struct map *awaiting = &reckoning->engine->cloud->awaiting;
-    if (!sketch_fits(reckoning->sketch) && !widen(reckoning, queue, false) &&
-        !widen(reckoning, queue, true))
-        return false;
-    if (sketch_place(reckoning->sketch, &reckoning->awaited) && !map_get(awaiting, job->id))
+    enum sketched where = sketch_place(reckoning->sketch, &reckoning->awaited);
+    if (!where && (widen(reckoning, queue, false) || widen(reckoning, queue, true)))
+        where = sketch_place(reckoning->sketch, &reckoning->awaited);
+    if (where == SKETCHED_ON_NEW_HOSTS && !map_get(awaiting, job->id))
         map_put(awaiting, job->id, awaiting);
-    return true;
+    return where != SKETCHED_NOWHERE;
 }
 
 /* An advance reservation is of hosts that exist. */

@@ -49,6 +49,7 @@ struct sketch *sketch_create(const struct engine *real, bool as_now)
     sketch->engine = engine_create(&sketch->policy, real->now_ms);
     engine_set_utc_offset(sketch->engine, real->utc_offset_ms);
     copy_shared_stocks(sketch);
+    quotas_keep_to_caps(sketch->engine);
     return sketch;
 }
 
@@ -194,7 +195,7 @@ static bool claim_room(struct sketch *sketch, struct trial *chosen)
     return false;
 }
 
-bool sketch_fits(struct sketch *sketch)
+static bool sketch_fits(struct sketch *sketch)
 {
     struct trial trial;
     bool fits = claim_room(sketch, &trial);
@@ -243,12 +244,12 @@ static void charge_meters(const struct trial *trial, const struct plan *plan)
     }
 }
 
-bool sketch_place(struct sketch *sketch, struct bits *beside)
+enum sketched sketch_place(struct sketch *sketch, struct bits *beside)
 {
     const struct plan *plan = sketch->engine->plan;
     struct trial trial;
-    bool fits = claim_room(sketch, &trial);
-    INVARIANT(fits);
+    if (!claim_room(sketch, &trial))
+        return SKETCHED_NOWHERE;
     plan_undo(&trial);
     charge_meters(&trial, plan);
     bool imagined = false;
@@ -260,5 +261,5 @@ bool sketch_place(struct sketch *sketch, struct bits *beside)
     VEC_EACH (claim, plan->claims)
         if (imagined && claim->host->index < sketch->originals.count)
             bits_put(beside, sketch->originals.items[claim->host->index]->index, true);
-    return imagined;
+    return imagined ? SKETCHED_ON_NEW_HOSTS : SKETCHED_ON_COPIES;
 }

@@ -201,6 +201,13 @@ static void keep_to_cap(struct branch_state *state, size_t which)
     state->deserved[which] = meter->hard;
 }
 
+void quotas_keep_to_caps(struct engine *engine)
+{
+    EACH (state, engine->supply->branches, engine->policy->branch_count)
+        for (size_t which = 0; which < state->meters.count; which++)
+            keep_to_cap(state, which);
+}
+
 bool queue_goes_by_caps(const struct queue *queue)
 {
     return queue->branch && queue->branch->by_caps;

@@ -332,6 +332,7 @@ struct branch_state *quotas_find(const struct engine *engine, const char *name);
 
 /* Works out what each branch deserves, from the present demand. */
 void quotas_allot(struct engine *engine);
+void quotas_keep_to_caps(struct engine *engine); /* In its place: only stated caps bind. */
 
 bool queue_goes_by_caps(const struct queue *queue);
 

@@ -1,5 +1,6 @@
 /* How many hosts of which template the waiting jobs need, and whom borrowed hosts serve. */
 #include "engine/cloud/cloud.h"
+#include "engine/random_play.h"
 #include "engine/scenario.h"
 
 #define BORROWS(more) NORMAL("RC_HOSTS = all\nEXCLUSIVE = Y\n" more)
@@ -14,21 +15,26 @@ static const struct cloud_template both[] = {
     {"p", "small", 5, 3, small, ARRAY_LEN(small)},
 };
 
-static void offer(struct world *world, const struct cloud_template *templates)
+static void offer(struct engine *engine, const struct cloud_template *templates)
 {
-    engine_set_catalogue(world->engine, (struct cloud_catalogue){(struct cloud_template *)templates,
-                                                                 ARRAY_LEN(both)});
+    engine_set_catalogue(
+        engine, (struct cloud_catalogue){(struct cloud_template *)templates, ARRAY_LEN(both)});
+}
+
+static void add_provider(struct engine *engine, struct policy *policy)
+{
+    static struct cloud_provider provider = {"p"};
+    policy->cloud.sources = (struct cloud_sources){"/", &provider, 1};
+    engine_configure(engine, policy);
+    offer(engine, both);
 }
 
 static struct world *cloudy(int own_slots, struct world_files files)
 {
-    static struct cloud_provider provider = {"p"};
     files.queues = text_or(files.queues, BORROWS(""));
     files.shared = RESOURCES;
     struct world *world = world_create((struct world_hosts){1, own_slots, 8}, files);
-    world->policy->cloud.sources = (struct cloud_sources){"/", &provider, 1};
-    engine_configure(world->engine, world->policy);
-    offer(world, both);
+    add_provider(world->engine, world->policy);
     return world;
 }
 
@@ -195,7 +201,7 @@ static void a_resting_template_gives_way(void **state)
     struct cloud_template templates[] = {both[0], both[1]};
     templates[1].trouble = "p: sold out";
     templates[1].rests = true;
-    offer(world, templates);
+    offer(world->engine, templates);
     SUBMIT(world, .requirement = "select[aws]");
     SUBMIT(world, .slots = 1);
     expect_text("resting", wanted(world, NULL, 0), "1 large");
@@ -263,6 +269,44 @@ static void a_new_host_takes_the_place_of_one_that_is_gone(void **state)
     world_destroy(world);
 }
 
+static void step_with_cloud(struct play *play)
+{
+    play_event(play);
+    if (!play->policy->cloud.sources.provider_count) {
+        EACH (queue, play->policy->queues, play->policy->queue_count)
+            queue->borrowing = (struct borrowing){true, .account = "default"};
+        play->policy->cloud.most_at_once = play->policy->cloud.most_coming = 99;
+        add_provider(play->engine, play->policy);
+    }
+    play_schedule(play, play->engine->now_ms + SECOND_MS);
+}
+
+static void reckoning_keeps_to_the_caps_and_changes_no_decision(void **state)
+{
+    int64_t hosts = 0;
+    for (uint64_t seed = 0; next_seed(&seed, 100);) {
+        struct play *plays[] = {play_create(seed, false, false), play_create(seed, false, false)};
+        struct arena arena = {0};
+        for (int step = 0; step < 60; step++) {
+            EACH (play, plays, ARRAY_LEN(plays))
+                step_with_cloud(*play);
+            expect_text("decisions", buffer_text(&plays[0]->decisions),
+                        buffer_text(&plays[1]->decisions));
+            struct cloud_demand demand = engine_reckon_demand(
+                plays[0]->engine, (struct cloud_lots){0}, (struct host_array){0}, &arena);
+            EACH (lot, demand.wanted.items, demand.wanted.count) {
+                assert_in_range(lot->count, 1,
+                                both[text_equal(lot->traits[TRAIT_TEMPLATE], "small")].most);
+                hosts += lot->count;
+            }
+        }
+        arena_free(&arena);
+        EACH (play, plays, ARRAY_LEN(plays))
+            play_destroy(*play);
+    }
+    assert_true(hosts > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -276,6 +320,7 @@ int main(void)
         TEST(a_borrowed_host_serves_its_own_queues_and_comes_last),
         TEST(only_what_no_template_could_run_is_warned_of),
         TEST(a_new_host_takes_the_place_of_one_that_is_gone),
+        TEST(reckoning_keeps_to_the_caps_and_changes_no_decision),
     };
     return RUN_SUITE(tests);
 }

@@ -139,7 +139,7 @@ const char *provider_trouble(const struct core *core, const Pb__Provider *provid
     return text_or(provider->polls[PB__SCRIPT__LIST_TEMPLATES]->trouble, NULL);
 }
 
-/* It rests for more than one reckoning, so that the next template has its turn. Machines that were
+/* It rests, and the next template has its turn at once. Machines that were
  * asked for together fail together, and count as one. */
 void template_fail(struct core *core, const Pb__Origin *origin, const char *trouble)
 {
@@ -151,6 +151,7 @@ void template_fail(struct core *core, const Pb__Origin *origin, const char *trou
                origin->template_name, trouble);
     setbacks_add(core, provider, template->setbacks, 2 * cloud_terms(core)->demand_interval_ms,
                  trouble);
+    core->lending->reckoning_ms = 0;
 }
 
 static Pb__Attribute *hardware_found(struct arena *arena, const struct host *host, const char *name)
