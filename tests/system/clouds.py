@@ -47,8 +47,9 @@ class Cloud:
             input=$2
             real() {{ {EXAMPLE}/resource_connector/local/scripts/{script}.sh -f "$input"; }}
             gate() {{ until [ -e {self.gate} ]; do sleep 0.02; done; }}
+            fault=$(cat {self.folder}/faults/{script} 2>/dev/null || echo real)
             echo {script} "$(tr -d ' \\n' < "$input")" >> {self.folder}/calls
-            eval "$(cat {self.folder}/faults/{script} 2>/dev/null || echo real)"
+            eval "$fault"
         """)
 
     def fault(self, script, text):

@@ -16,7 +16,7 @@ def host_of(cluster, job):
 
 
 @pytest.mark.enforces("lsb.queues:RC_HOSTS", "lsf.conf:LSB_RC_EXTERNAL_HOST_IDLE_TIME",
-                      "lsf.conf:LSB_RC_UPDATE_INTERVAL", "lsf.conf:LSB_RC_QUERY_INTERVAL")
+                      "lsf.conf:LSB_RC_UPDATE_INTERVAL")
 def test_hosts_are_borrowed_up_to_the_cap_and_returned_when_idle(cloud):
     cloud.fault("requestMachines", "gate; real")
     cluster = cloud.up(template(most=2, zone=["String", "east"]))
@@ -91,6 +91,7 @@ def test_an_old_host_is_drained_and_its_job_left_to_finish(cloud):
     assert host_of(cluster, young) != name and name not in cloud.machines()
 
 
+@pytest.mark.enforces("lsf.conf:LSB_RC_QUERY_INTERVAL")
 def test_the_first_host_of_a_gang_is_kept_until_the_last_has_come(cloud):
     cloud.boot_with(f'if mkdir {cloud.folder}/first; then join "$@"; else echo "$@" > '
                     f'{cloud.cluster.work}/late; fi')

@@ -174,7 +174,7 @@ def test_a_machine_whose_request_was_never_answered_is_returned(cloud, has_listi
 
 
 def test_a_failing_template_gives_way_to_the_next(cloud):
-    cloud.fault("requestMachines", 'if grep -q spot "$input"; then echo none left; exit 1; fi; real')
+    cloud.fault("requestMachines", 'grep -q spot "$input" && echo none left && exit 1; real')
     cluster = cloud.up(template("dear"), template("spot", priority=9))
 
     assert cluster.finish(cluster.submit("true")) == "DONE"
@@ -184,13 +184,13 @@ def test_a_failing_template_gives_way_to_the_next(cloud):
 
 
 def test_a_return_is_tried_until_it_works_or_is_forgotten(cloud):
+    cloud.reply("getAvailableMachines", {"machines": []})
     cloud.fault("requestReturnMachines", """echo '{"message": "throttled"}'; exit 1""")
     cluster = cloud.up()
     cluster.finish(cluster.submit("-n", 2, "true"))
     wait_for(lambda: cloud.status().count("it exited with 1: throttled") == 2, cloud.status)
     forgotten, kept = cloud.machines()
     daemon = cloud.machine(forgotten).daemon_pid(f"node-{forgotten}")
-    cloud.reply("getAvailableMachines", {"machines": []})
 
     cluster.run("badmin", "rc", "forget", forgotten)
 

@@ -81,7 +81,7 @@ static inline bool goes_alone(const Pb__Setbacks *setbacks)
 struct record *provider_named(const struct core *core, const char *name); /* Or NULL. */
 void providers_configure(struct core *core);
 void providers_drop_unused(struct core *core);
-void provider_take_templates(struct core *core, struct record *provider,
+void provider_take_templates(struct core *core, struct record *record,
                              const Pb__ScriptAnswer *answer);
 const char *provider_trouble(const struct core *core, const Pb__Provider *provider); /* Or NULL. */
 Pb__Template *template_named(const Pb__Provider *provider, const char *name);        /* Or NULL. */
@@ -96,8 +96,8 @@ void demand_reckon(struct core *core);
 /* requests.c */
 
 void request_machines(struct core *core, const struct cloud_lot *lot);
-void request_take_id(struct core *core, struct record *request, const Pb__ScriptAnswer *answer);
-void request_take_status(struct core *core, struct record *request, const Pb__ScriptAnswer *answer);
+void request_take_id(struct core *core, struct record *record, const Pb__ScriptAnswer *answer);
+void request_take_status(struct core *core, struct record *record, const Pb__ScriptAnswer *answer);
 void requests_review(struct core *core);
 
 /* Whether a request that was made by then may yet name a machine. */
@@ -136,4 +136,4 @@ void return_take_status(struct core *core, struct record *request, const Pb__Req
 /* scripts.c */
 
 /* Calls the script that is most overdue. Returns when the next is due, or NEVER_MS. */
-int64_t provider_call_next(struct core *core, struct record *provider);
+int64_t provider_call_next(struct core *core, struct record *record);

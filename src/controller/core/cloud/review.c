@@ -25,20 +25,27 @@ void lending_begin(struct core *core)
         machines_resume(core);
 }
 
+/* If a host has only just come, an idle one may be about to start a gang with it. */
+static void reckon(struct core *core, bool hosts_changed)
+{
+    core->lending->reckoning_ms = core->engine->now_ms + cloud_terms(core)->demand_interval_ms;
+    invitations_withdraw_expired(core);
+    demand_reckon(core);
+    if (!hosts_changed)
+        machines_give_back_idle(core);
+}
+
 void lending_review(struct core *core)
 {
     struct lending *lending = core->lending;
     int64_t now_ms = core->engine->now_ms;
     if (now_ms < lending->review_ms)
         return;
+    int64_t epoch = core->engine->epoch;
     requests_review(core);
     machines_review(core);
-    if (now_ms >= lending->reckoning_ms) {
-        lending->reckoning_ms = now_ms + cloud_terms(core)->demand_interval_ms;
-        invitations_withdraw_expired(core);
-        demand_reckon(core);
-        machines_give_back_idle(core);
-    }
+    if (now_ms >= lending->reckoning_ms)
+        reckon(core, core->engine->epoch != epoch);
     if (lending->catalogue_is_stale)
         catalogue_publish(core);
     providers_drop_unused(core);
