@@ -109,9 +109,11 @@ def get_request_status(order: Document) -> Document:
 
 
 def has_died(machine: Path) -> bool:
-    """A daemon keeps its pid file locked. One that has none has yet to start."""
+    """A daemon locks its pid file and then writes it. Until then it is only starting."""
     try:
         with open(machine / "run" / f"node-{machine.name}.pid") as pid_file:
+            if not pid_file.read():
+                return False
             fcntl.lockf(pid_file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError:
         return False
