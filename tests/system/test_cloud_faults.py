@@ -154,6 +154,7 @@ def test_a_standby_repeats_no_request_and_returns_what_it_brought(postgres, clou
 @pytest.mark.parametrize("has_listing", [True, False])
 def test_a_machine_whose_request_was_never_answered_is_returned(cloud, has_listing):
     cloud.fault("requestMachines", "real > /dev/null; gate; echo lost; exit 1")
+    cloud.fault("requestReturnMachines", "sleep 0.1; real")  # Longer than a short arrival time.
     if not has_listing:
         (cloud.folder / "scripts/getAvailableMachines.sh").unlink()
     cluster = cloud.up()

@@ -146,34 +146,47 @@ static void take_news(struct core *core, struct record *record, const Pb__Reques
     arena_free(&arena);
 }
 
+static int64_t lateness_ms(const struct core *core, const Pb__CloudRequest *request)
+{
+    return core->engine->now_ms - request->origin->asked_ms - cloud_terms(core)->arrival_ms;
+}
+
+static const Pb__RequestNews *news_of(const Pb__CloudRequest *request,
+                                      const Pb__ScriptAnswer *answer)
+{
+    MESSAGE_EACH (news, answer, requests)
+        if (text_equal((*news)->id, request->id))
+            return *news;
+    return NULL;
+}
+
+/* A return is found late only here, so that even the slowest provider is asked how it went. */
 void request_take_status(struct core *core, struct record *record, const Pb__ScriptAnswer *answer)
 {
     Pb__CloudRequest *request = record->body->request;
+    const Pb__RequestNews *news = news_of(request, answer);
     int64_t interval_ms = cloud_terms(core)->query_interval_ms;
-    MESSAGE_EACH (news, answer, requests) {
-        if (!text_equal((*news)->id, request->id))
-            continue;
+    if (news) {
         core->lending->catalogue_is_stale |= request->setbacks->count > 0;
         setbacks_clear(record, request->setbacks, core->engine->now_ms + interval_ms);
-        (request->returns ? return_take_status : take_news)(core, record, *news);
-        return;
+        (request->returns ? return_take_status : take_news)(core, record, news);
+    } else {
+        setbacks_add(core, record, request->setbacks, interval_ms,
+                     text_or(answer->trouble, "its report of requests leaves this one out"));
     }
-    setbacks_add(core, record, request->setbacks, interval_ms,
-                 text_or(answer->trouble, "its report of requests leaves this one out"));
+    if (request->returns && !record->dropped && lateness_ms(core, request) >= 0)
+        return_fail(
+            core, record,
+            text_or(request->setbacks->trouble, "the provider has not confirmed it in time"));
 }
 
 static void review_request(struct core *core, struct record *record)
 {
     Pb__CloudRequest *request = record->body->request;
-    int64_t late_ms =
-        core->engine->now_ms - request->origin->asked_ms - cloud_terms(core)->arrival_ms;
-    if (late_ms < 0)
+    int64_t late_ms = lateness_ms(core, request);
+    if (request->returns || late_ms < 0)
         return;
-    if (request->returns && *request->id && !record->in_call) {
-        return_fail(
-            core, record,
-            text_or(request->setbacks->trouble, "the provider has not confirmed it in time"));
-    } else if (!request->returns && !request->overdue) {
+    if (!request->overdue) {
         if ((int64_t)request->n_named < request->count)
             template_fail(core, request->origin,
                           text_or(request->setbacks->trouble, "no host arrived in time"));
