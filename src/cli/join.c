@@ -37,9 +37,11 @@ int run_invite(struct arena *arena, struct strings words)
     invite.invitation = &terms;
     terms.admin = take_flag(&words, "--admin");
     terms.login = take_flag(&words, "--login");
-    if (!invitation_take_life(&words, &invite.life_ms) || words.count != 1 || has_option(words))
+    terms.provider = field_text(take_value(&words, "--provider"));
+    if (!invitation_take_life(&words, &invite.life_ms) || words.count > 1 ||
+        (!words.count && !*terms.provider) || has_option(words))
         return EXIT_USAGE;
-    terms.hosts = words.items[0];
+    terms.hosts = words.count ? words.items[0] : "*";
     terms.id = random_hexadecimal(arena, INVITATION_ID_DIGITS);
     terms.secret = random_hexadecimal(arena, INVITATION_SECRET_DIGITS);
     const Pb__Reply *reply =

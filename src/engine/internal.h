@@ -4,6 +4,7 @@
 #include "base/prefetch.h"
 #include "base/units.h"
 #include "engine/abroad/internal.h"
+#include "engine/cloud/hooks.h"
 #include "engine/steward.h"
 
 #include <utlist.h>

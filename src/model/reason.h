@@ -177,6 +177,10 @@ enum reason_code {
     REASON_FORWARD_FIRST, /* Until `time_ms`. */
     REASON_FORWARDED,     /* To `host`. `subject` is its id there. */
     REASON_WAITING_THERE, /* `subject` is the reason that `host` gives. */
+    REASON_CLOUD_COMING,  /* `subject` is the latest failure of a provider, if there is one. */
+    REASON_CLOUD_CAP,     /* `subject` allows `capacity` hosts. */
+    REASON_CLOUD_THRESHOLD,
+    REASON_CLOUD_FAILED, /* `subject` says how. */
     REASON_CODES,
 };
 

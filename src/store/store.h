@@ -169,6 +169,7 @@ enum entity_kind {
     ENTITY_USE,
     ENTITY_PARTNER,
     ENTITY_VISIT,
+    ENTITY_CLOUD,
 };
 
 struct entity {

@@ -135,6 +135,13 @@ static const struct wording {
     [REASON_FORWARD_FIRST] = {"forward-first", "its queue tries only other clusters[ until {t}]"},
     [REASON_FORWARDED] = {"forwarded", "it has been forwarded to {h}[, where it is job {s}]"},
     [REASON_WAITING_THERE] = {"waiting-there", "there: {s}"},
+    [REASON_CLOUD_COMING] =
+        {"cloud-coming",
+         "hosts have been asked for, and are on their way[; the last failure was of {s}]"},
+    [REASON_CLOUD_CAP] = {"cloud-cap", "no more hosts can be borrowed: {s} allows {c}"},
+    [REASON_CLOUD_THRESHOLD] =
+        {"cloud-threshold", "too few jobs of its queue have waited long enough to ask for hosts"},
+    [REASON_CLOUD_FAILED] = {"cloud-failed", "hosts could not be borrowed from {s}"},
     [REASON_STANDING] = {"standing", "{s}"},
     [REASON_PLANNED] = {"planned", "room is reserved for it[ on {h}][, to start at {t}]"},
     [REASON_EARLIEST_START] = {"earliest-start",

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "clouds")
 
+from clouds import Cloud  # noqa: E402
 from harness import Cluster, skip_outside_ci  # noqa: E402
 from network import Network  # noqa: E402
 from pairs import Pair  # noqa: E402
@@ -54,6 +55,14 @@ def pair(cluster):
     """Two clusters that have not been started."""
     with contextlib.closing(Pair(cluster)) as made:
         yield made
+
+
+@pytest.fixture
+def cloud(cluster):
+    """A cluster, not yet started, with a provider of hosts."""
+    made = Cloud(cluster)
+    yield made
+    made.close()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "controller/core/amend/amend.h"
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/partners/partners.h"
 #include "controller/core/watch/watch.h"
 
@@ -42,6 +43,7 @@ void core_destroy(struct core *core)
     amendments_free(core);
     tokens_free(core);
     timeline_free(core);
+    lending_free(core);
     free(core->news);
     free(core->store_trouble);
     free(core->host_name);
@@ -59,6 +61,7 @@ void core_begin(struct core *core)
     roster_expect_hosts(core);
     outages_begin_all(core);
     partners_begin(core);
+    lending_begin(core);
 }
 
 void core_configure(struct core *core, const struct policy *policy)
@@ -67,6 +70,7 @@ void core_configure(struct core *core, const struct policy *policy)
     amendments_apply(core);
     roster_expect_hosts(core);
     core->review_ms = core->engine->now_ms;
+    lending_configure(core);
     links_welcome_all(core);
     core->partners.berths_stale = true;
     outlets_review(core);
@@ -108,6 +112,8 @@ void core_schedule(struct core *core, int64_t now_ms)
     engine->patience = ROUND_STARTS - (int64_t)(engine->last_attempt - core->counters.last_attempt);
     if (engine->patience > 0)
         engine_schedule(engine);
+    if (core->lending)
+        lending_review(core);
     core_take_changes(core);
     visits_refresh(core);
     timeline_note(core);
@@ -148,6 +154,7 @@ void core_settle(struct core *core, struct round *round, int64_t now_ms)
 
 int64_t core_wake_ms(const struct core *core)
 {
-    int64_t own_ms = MIN(MIN(core->review_ms, retention_wake_ms(core)), visits_wake_ms(core));
+    int64_t own_ms = MIN(MIN(core->review_ms, retention_wake_ms(core)),
+                         MIN(lending_wake_ms(core), visits_wake_ms(core)));
     return core->store_trouble ? NEVER_MS : MIN(engine_wake_ms(core->engine), own_ms);
 }

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "controller/core/describe.h"
 #include "controller/core/partners/partners.h"
+#include "engine/cloud/cloud.h"
 #include "wire/filters.h"
 
 struct viewing {
@@ -128,7 +129,8 @@ static bool runs_on(const struct engine *engine, const Pb__Element *element, str
 /* Such a job has reasons that no other shares. */
 static bool stands_out(const struct job *job)
 {
-    return job->reservation || job->standing || job_queue(job)->blocked_by.job == job->id;
+    return job->reservation || job->standing || job_queue(job)->blocked_by.job == job->id ||
+           job_queue(job)->policy->sending.delay_ms;
 }
 
 static bool wait_alike(const struct job *a, const struct job *b)
@@ -139,9 +141,11 @@ static bool wait_alike(const struct job *a, const struct job *b)
 
 static void explain_waiting(struct viewing *viewing, struct job *job, Pb__Span *span)
 {
+    const struct engine *engine = viewing->core->engine;
     uint32_t position = span->element->first;
     bool in_line = job->bucket && job->marks[position].state == STATE_PENDING && !stands_out(job);
-    if (in_line && viewing->explained && wait_alike(viewing->explained, job)) {
+    if (in_line && viewing->explained && wait_alike(viewing->explained, job) &&
+        engine_job_awaits_host(engine, viewing->explained) == engine_job_awaits_host(engine, job)) {
         span->reasons = viewing->explanation->reasons;
         span->n_reasons = viewing->explanation->n_reasons;
         return;

@@ -1,4 +1,5 @@
 /* recover.c - from the store to a working core, at start-up and after a failed commit. */
+#include "controller/core/cloud/cloud.h"
 #include "controller/storage/storage.h"
 
 struct recovery {
@@ -83,6 +84,7 @@ static bool restore_entity(struct core *core, const struct entity *entity)
         [ENTITY_USE] = core_restore_use,
         [ENTITY_PARTNER] = core_restore_partner,
         [ENTITY_VISIT] = core_restore_visit,
+        [ENTITY_CLOUD] = core_restore_cloud,
     };
     if ((size_t)entity->kind < ARRAY_LEN(restorers) && restorers[entity->kind])
         return restorers[entity->kind](core, entity);

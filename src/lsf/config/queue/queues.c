@@ -1,4 +1,5 @@
 /* queues.c - lsb.queues: its keys, and the queues that they make. */
+#include "lsf/config/cloud.h"
 #include "lsf/config/conduct.h"
 #include "lsf/config/queue/draft.h"
 #include "lsf/config/sizes.h"
@@ -238,6 +239,7 @@ static const struct key keys[] = {
 
     /* clang-format off */
     CONDUCT_QUEUE_KEYS(FIELD(queue.conduct))
+    CLOUD_QUEUE_KEYS(FIELD(queue.borrowing))
     /* clang-format on */
     {"JOB_ACCEPT_INTERVAL", read_integer, FIELD(own.accept_ticks), .max = 1000000,
      .doc = "As in lsb.params, for this queue."},
@@ -260,8 +262,7 @@ static const struct key keys[] = {
      .doc = "It asks for the network adapters of IBM's Parallel Environment."},
 };
 
-static const char unsupported[] =
-    "RC_ACCOUNT RC_DEMAND_POLICY RC_HOSTS ROUND_ROBIN_POLICY " CONDUCT_QUEUE_UNSUPPORTED;
+static const char unsupported[] = "ROUND_ROBIN_POLICY " CONDUCT_QUEUE_UNSUPPORTED;
 
 struct queue_draft *queue_named(const struct builder *builder, const char *name)
 {
