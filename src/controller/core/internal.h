@@ -55,7 +55,7 @@ void spec_localise(const struct core *core, Pb__JobSpec *spec, struct arena *are
 /* Enters a job that another cluster offers, for the call's caller. Sets `id` unless it is refused.
  */
 struct refusal submit_guest(struct core *core, struct call *call, const Pb__Launch *offer,
-                            Pb__Origin *origin, job_id *id);
+                            Pb__Homeland *origin, job_id *id);
 
 /* Sets all of the record, and of its spec, that follows from the admission. */
 void record_take_admission(const struct core *core, Pb__JobRecord *record,

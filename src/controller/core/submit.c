@@ -12,7 +12,7 @@ struct intake {
     struct call *call;
     struct payload *payloads; /* In the round, by their number in the call. */
     const char *chosen_image; /* Of the job in hand, or NULL. */
-    Pb__Origin *origin;       /* Or NULL. */
+    Pb__Homeland *origin;     /* Or NULL. */
 };
 
 static bool payload_is_valid(const Pb__Submit *submit, uint32_t number)
@@ -317,7 +317,7 @@ void handle_submit(struct core *core, struct call *call)
 }
 
 struct refusal submit_guest(struct core *core, struct call *call, const Pb__Launch *offer,
-                            Pb__Origin *origin, job_id *id)
+                            Pb__Homeland *origin, job_id *id)
 {
     struct arena *arena = &call->arena;
     Pb__Submit *submit = MESSAGE_NEW(arena, submit);

@@ -64,7 +64,7 @@ static void add_job_variables(const struct lsf_job *job, const char *own_directo
     struct host_slots hosts = lsf_host_slots(arena, launch->holdings, launch->n_holdings);
     struct indices all = indices_of_job(arena, record);
     const struct index_range *range = job->index ? indices_range_at(&all, launch->position) : NULL;
-    const Pb__Origin *origin = record->origin;
+    const Pb__Homeland *origin = record->origin;
     uint32_t last_index = range ? all.ranges[all.range_count - 1].last : 0;
     const struct variable variables[] = {
         {"LSB_JOBID", number(job, (int64_t)record->id)},

@@ -128,7 +128,7 @@ static void make_portable(Pb__JobSpec *spec, const Pb__JobRecord *record, char *
 }
 
 /* An element comes as an array of one, so that it has its index. */
-static bool single_out(Pb__JobSpec *spec, uint32_t position, Pb__Origin *origin,
+static bool single_out(Pb__JobSpec *spec, uint32_t position, Pb__Homeland *origin,
                        struct arena *arena)
 {
     struct indices all;
@@ -150,7 +150,7 @@ static struct refusal admit(struct core *core, struct partner *partner, const Pb
     const Pb__JobRecord *record = offer->job;
     struct arena *arena = &call->arena;
     struct request request;
-    Pb__Origin origin = PB__ORIGIN__INIT;
+    Pb__Homeland origin = PB__HOMELAND__INIT;
     origin.cluster = partner->terms->name;
     origin.job = record->id;
     origin.user = record->owner->user;
