@@ -27,7 +27,8 @@ struct link {
 /* What the controller knows of a host besides what the engine does. */
 struct node {
     struct host *host;
-    struct link *link; /* Or NULL. */
+    struct link *link;    /* Or NULL. */
+    uint64_t latest_link; /* On which it has said Hello. */
     struct arena memory;
     Pb__Enrolment *enrolment;
     int64_t lost_ms; /* Since when it has been out of touch, or 0. */

@@ -22,6 +22,11 @@ struct lab_pipe {
     size_t arrived;
 };
 
+struct lab_dead_link {
+    uint64_t id;
+    struct lab_pipe up;
+};
+
 /* A spool record, and its supervisor for as long as it is locked. */
 struct lab_attempt {
     Pb__Launch *launch;
@@ -30,7 +35,8 @@ struct lab_attempt {
     bool locked;
     bool removed;
     bool in_touch;
-    Pb__Order order;
+    Pb__Order order; /* The supervisor's. */
+    enum wish told;  /* The node's, which the supervisor may have yet to hear. */
 };
 
 struct lab_node {
@@ -39,6 +45,8 @@ struct lab_node {
     int boot;
     struct agent *agent; /* NULL while it is down. */
     uint64_t link;       /* 0 while it has none. */
+    bool cut_off;
+    int64_t skew_ms;
     struct lab_pipe up;
     struct lab_pipe down;
     VEC(struct lab_attempt *) attempts;
@@ -58,6 +66,7 @@ struct lab_job {
     job_id id; /* 0 until it is acknowledged. */
     uint32_t elements;
     enum preempt_action when_preempted;
+    bool rerunnable;
     bool killed;
     int starts[LAB_ELEMENTS];
     int evictions[LAB_ELEMENTS]; /* Of attempts that had started, and were told to make way. */
@@ -76,7 +85,10 @@ struct lab {
     struct round *round;
     bool committed;
     uint64_t last_link;
-    VEC(uint64_t) dead_links; /* The controller has yet to notice these. */
+    VEC(struct lab_dead_link) dead_links; /* The controller has yet to notice these. */
+    int64_t stored_slots[LAB_JOBS][LAB_ELEMENTS][LAB_NODES]; /* Running, by job id from 1. */
+    int boundaries; /* Passed so far: before a commit, after it, and after its frames are sent. */
+    int crash_at;   /* The boundary, or 0. */
 
     struct lab_node nodes[LAB_NODES];
     VEC(struct lab_command *) commands; /* By stream, from 1. */
@@ -89,8 +101,16 @@ struct lab {
 typedef bool lab_move(struct lab *lab, struct lab_node *node);
 
 /* lab_controller.c */
-lab_move lab_start_controller, lab_hear_node, lab_notice_dead_link, lab_advance_round;
-lab_move lab_crash_controller, lab_break_link;
+lab_move lab_start_controller, lab_hear_node, lab_advance_round, lab_crash_controller;
+
+/* lab_checks.c */
+void lab_check_commit(struct lab *lab, const struct round *round);
+void lab_check_node(const struct lab_node *node);
+
+/* lab_network.c */
+lab_move lab_break_link, lab_notice_dead_link, lab_hear_dead_link, lab_repeat_frame;
+lab_move lab_partition, lab_time_out, lab_heal, lab_step_controller_clock, lab_step_node_clock;
+void lab_trace(struct lab *lab, uint64_t link, const struct frame *frame); /* In a replay. */
 void lab_send(struct lab *lab, struct lab_pipe *pipe, struct frame frame);
 
 /* lab_node.c */

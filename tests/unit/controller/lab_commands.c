@@ -58,6 +58,8 @@ static Pb__JobSpec *draw_spec(struct lab *lab, struct lab_job *job)
     spec->submit_directory = "/";
     uint32_t queue = random_below(&lab->seed, ARRAY_LEN(queues));
     job->when_preempted = queues[queue].when_preempted;
+    job->rerunnable = !random_below(&lab->seed, 4);
+    spec->rerun = job->rerunnable ? ANSWER_YES : ANSWER_NO;
     spec->queues = &queues[queue].name;
     spec->n_queues = 1;
     spec->request = request_to_wire(arena, &request);

@@ -4,12 +4,6 @@
 
 #include "controller/storage/storage.h"
 
-void lab_send(struct lab *lab, struct lab_pipe *pipe, struct frame frame)
-{
-    frame.body.data = arena_copy(&lab->arena, frame.body.data, frame.body.size);
-    VEC_PUSH(pipe->frames, frame);
-}
-
 bool lab_start_controller(struct lab *lab, struct lab_node *node)
 {
     struct error err;
@@ -23,18 +17,15 @@ bool lab_start_controller(struct lab *lab, struct lab_node *node)
 
 bool lab_hear_node(struct lab *lab, struct lab_node *node)
 {
+    if (node->cut_off || !node->link)
+        return false;
+    if (!map_get(&lab->core->links_by_id, node->link))
+        return lab_break_link(lab, node);
     if (node->up.arrived == node->up.frames.count)
         return false;
     const struct frame *frame = &node->up.frames.items[node->up.arrived++];
+    lab_trace(lab, node->link, frame);
     assert_true(core_receive(lab->core, node->link, frame, lab->now_ms));
-    return true;
-}
-
-bool lab_notice_dead_link(struct lab *lab, struct lab_node *node)
-{
-    if (!lab->core || !lab->dead_links.count)
-        return false;
-    core_link_lost(lab->core, lab->dead_links.items[--lab->dead_links.count]);
     return true;
 }
 
@@ -48,7 +39,7 @@ static void send_round(struct lab *lab)
     lab->round = NULL;
 }
 
-bool lab_advance_round(struct lab *lab, struct lab_node *node)
+static bool advance_round(struct lab *lab)
 {
     struct error err;
     if (!lab->round) {
@@ -58,23 +49,20 @@ bool lab_advance_round(struct lab *lab, struct lab_node *node)
     }
     if (lab->committed)
         send_round(lab);
-    else if (!storage_commit(lab->store, lab->round, &err))
+    else if (storage_commit(lab->store, lab->round, &err))
+        lab_check_commit(lab, lab->round);
+    else
         fail_msg("%s", err.text);
     lab->committed = true;
     return true;
 }
 
-bool lab_break_link(struct lab *lab, struct lab_node *node)
+bool lab_advance_round(struct lab *lab, struct lab_node *node)
 {
-    if (!node->link)
-        return false;
-    VEC_PUSH(lab->dead_links, node->link);
-    node->link = 0;
-    VEC_FREE(node->up.frames);
-    VEC_FREE(node->down.frames);
-    node->up.arrived = 0;
-    node->down.arrived = 0;
-    return true;
+    bool advanced = advance_round(lab);
+    if (advanced && ++lab->boundaries == lab->crash_at)
+        lab_crash_controller(lab, node);
+    return advanced;
 }
 
 bool lab_crash_controller(struct lab *lab, struct lab_node *node)

@@ -43,6 +43,7 @@ static bool start(void *world, const Pb__Launch *launch, struct error *err)
         .status = PB__STATUS__INIT,
         .locked = true,
         .order = *launch->order,
+        .told = launch->order->wish,
     };
     attempt->status.attempt = launch->order->attempt;
     attempt->status.exit_code = NO_EXIT_CODE;
@@ -79,7 +80,7 @@ bool lab_start_node(struct lab *lab, struct lab_node *node)
 
 bool lab_connect(struct lab *lab, struct lab_node *node)
 {
-    if (node->link || !node->agent || !lab->core)
+    if (node->link || node->cut_off || !node->agent || !lab->core)
         return false;
     Pb__Hello hello = PB__HELLO__INIT;
     hello.host = field_text(node->name);
@@ -98,11 +99,24 @@ bool lab_connect(struct lab *lab, struct lab_node *node)
     return true;
 }
 
+static void note_wish(const struct lab_node *node, const Pb__Link *message)
+{
+    bool launches = message->kind_case == PB__LINK__KIND_LAUNCH;
+    if (!launches && message->kind_case != PB__LINK__KIND_ORDER)
+        return;
+    const Pb__Order *order = launches ? message->launch->order : message->order;
+    struct lab_attempt *attempt = find_record(node, order->attempt);
+    if (attempt && attempt->told != WISH_END)
+        attempt->told = order->wish;
+    lab_check_node(node);
+}
+
 bool lab_hear_controller(struct lab *lab, struct lab_node *node)
 {
-    if (node->down.arrived == node->down.frames.count)
+    if (node->cut_off || node->down.arrived == node->down.frames.count)
         return false;
     const struct frame *frame = &node->down.frames.items[node->down.arrived++];
+    lab_trace(lab, node->link, frame);
     if (frame->kind == FRAME_REPLY) {
         lab_take_reply(lab, frame);
         return true;
@@ -110,6 +124,7 @@ bool lab_hear_controller(struct lab *lab, struct lab_node *node)
     const Pb__Link *message = MESSAGE_UNPACK(&lab->arena, link, frame->body);
     if (message->kind_case != PB__LINK__KIND_WELCOME)
         assert_true(agent_from_controller(node->agent, message));
+    note_wish(node, message);
     return true;
 }
 
@@ -145,21 +160,21 @@ static void leave(struct lab_node *node, struct lab_attempt *attempt)
 static void note_start(const struct lab *lab, struct lab_job *job, uint32_t position)
 {
     int earlier = job->starts[position]++;
-    if (job->when_preempted != PREEMPT_REQUEUE)
-        assert_int_equal(earlier, 0);
-    else if (!lab->hosts_fail)
-        assert_int_equal(earlier, job->evictions[position]);
+    bool may_repeat = job->rerunnable || job->when_preempted == PREEMPT_REQUEUE;
+    if (!(may_repeat && lab->hosts_fail) &&
+        earlier != (job->when_preempted == PREEMPT_REQUEUE ? job->evictions[position] : 0))
+        fail_msg("started twice: job %lu, at position %u", job->id, position);
 }
 
 /* The phase that the attempt goes on to, with whatever then really happens. */
-static Pb__Phase act(struct lab *lab, struct lab_attempt *attempt)
+static Pb__Phase act(struct lab *lab, const struct lab_node *node, struct lab_attempt *attempt)
 {
     Pb__Status *status = &attempt->status;
     size_t number = strtoul(attempt->launch->job->spec->command, NULL, 10);
     uint32_t position = attempt->launch->position;
     if (status->phase == PB__PHASE__STARTING) {
         note_start(lab, &lab->jobs[number], position);
-        status->start_ms = lab->now_ms;
+        status->start_ms = lab->now_ms + node->skew_ms;
         status->usage = MESSAGE_NEW(&lab->arena, usage);
         status->usage->cpu_ms = LAB_CPU_MS / 2;
         return PB__PHASE__STARTED;
@@ -193,8 +208,8 @@ bool lab_supervise(struct lab *lab, struct lab_node *node)
     } else if (attempt->status.phase == PB__PHASE__FINISHED) {
         leave(node, attempt);
     } else {
-        attempt->status.phase = act(lab, attempt);
-        attempt->status.end_ms = lab->now_ms;
+        attempt->status.phase = act(lab, node, attempt);
+        attempt->status.end_ms = lab->now_ms + node->skew_ms;
         attempt->noted = true;
     }
     return true;

@@ -1,11 +1,14 @@
-/* Seeded crashes and lost messages. */
+/* Seeded crashes, partitions, clock steps, and messages that are lost, late or repeated. */
 #include "controller/lab.h"
 
 #include "base/units.h"
 #include "controller/storage/storage.h"
 
+#define START_MS (10000 * DAY_MS)
+
 enum {
-    SEEDS = 300,
+    SEEDS = 250,
+    BOUNDARY_SEEDS = 2,
     FAULTY_STEPS = 4000,
     MAX_CALM_ROUNDS = 20000,
 };
@@ -32,6 +35,13 @@ static const struct weighted_move moves[] = {
     {lab_supervise, 300},
     {lab_audit, 20},
     {lab_submit, 12},
+    {lab_heal, 25},
+    {lab_hear_dead_link, 40},
+    {lab_partition, 5, DISTURBANCE},
+    {lab_time_out, 15, DISTURBANCE},
+    {lab_repeat_frame, 30, DISTURBANCE},
+    {lab_step_controller_clock, 3, DISTURBANCE},
+    {lab_step_node_clock, 3, DISTURBANCE},
     {lab_crash_controller, 4, DISTURBANCE},
     {lab_crash_node, 8, DISTURBANCE},
     {lab_break_link, 12, DISTURBANCE},
@@ -75,8 +85,10 @@ static bool all_tidied(const struct lab *lab)
 static void run_calmly_until(struct lab *lab, bool (*reached)(const struct lab *lab))
 {
     for (int round = 0; !reached(lab); round++) {
-        assert_true(round < MAX_CALM_ROUNDS);
-        lab->now_ms += 100;
+        if (round == MAX_CALM_ROUNDS)
+            fail_msg("lost or stuck: the cluster never comes to rest");
+        /* A clock that was set back has that much to make up. */
+        lab->now_ms += round < MAX_CALM_ROUNDS / 20 ? 100 : 10 * MINUTE_MS;
         EACH (move, moves, ARRAY_LEN(moves))
             EACH (node, lab->nodes, LAB_NODES)
                 if (move->kind == PROGRESS)
@@ -94,7 +106,8 @@ static void check_element(const struct lab_job *job, size_t number, const Pb__El
     bool evicted = job->when_preempted == PREEMPT_KILL && element->ending == ENDING_PREEMPTED;
     if (hosts_fail && evicted)
         return;
-    assert_true(job->completed[position] || job->killed || evicted);
+    if (!job->completed[position] && !job->killed && !evicted)
+        fail_msg("wrong result: job %lu was ended, and nobody had asked for that", job->id);
     assert_int_equal(element->exit_code,
                      job->completed[position] ? lab_exit_code(number, position) : NO_EXIT_CODE);
     assert_int_equal(element->state, element->exit_code ? STATE_FAILED : STATE_DONE);
@@ -110,7 +123,8 @@ static void check_history(struct lab *lab, const struct lab_job *job, const Pb__
         counts[((Pb__Event *)MESSAGE_UNPACK(&lab->arena, event, *row))->kind]++;
     assert_int_equal(counts[EVENT_FINISHED], element->attempt != 0);
     assert_int_equal(counts[EVENT_DISPATCHED], counts[EVENT_REQUEUED] + counts[EVENT_FINISHED]);
-    assert_in_range(job->starts[position], 0, counts[EVENT_EVICTED] + 1);
+    int reruns = job->rerunnable ? counts[EVENT_HOST_LOST] : 0;
+    assert_in_range(job->starts[position], 0, counts[EVENT_EVICTED] + reruns + 1);
     if (!lab->hosts_fail)
         assert_int_equal(counts[EVENT_STARTED], job->starts[position]);
     lab->requeues += MAX(job->starts[position] - 1, 0);
@@ -120,11 +134,13 @@ static void check_store(struct lab *lab)
 {
     struct error err;
     store_begin(lab->store, STORE_READ);
-    assert_int_equal(store_read_counters(lab->store).last_job, LAB_JOBS);
+    if (store_read_counters(lab->store).last_job != LAB_JOBS)
+        fail_msg("lost or doubled: the store has not one job for each that was acknowledged");
     for (size_t number = 0; number < LAB_JOBS; number++) {
         const struct lab_job *job = &lab->jobs[number];
         struct job_image image;
-        assert_true(image_read_job(lab->store, job->id, &lab->arena, &image));
+        if (!image_read_job(lab->store, job->id, &lab->arena, &image) || !image.end_ms)
+            fail_msg("lost: job %lu was acknowledged, and never finished", job->id);
         assert_int_equal(strtoul(image.record->spec->command, NULL, 10), number);
         image_read_elements(lab->store, 0, UINT32_MAX, &lab->arena, &image);
         uint32_t position = 0;
@@ -172,35 +188,65 @@ static void close_lab(struct lab *lab)
     arena_free(&lab->arena);
 }
 
-/* Returns how often an element was started again. */
-static int run_seed(const struct policy *policy, uint64_t seed, bool hosts_fail)
+static void open_lab(struct lab *lab, const struct policy *policy, uint64_t seed)
 {
     struct error err;
-    struct lab lab = {seed, .now_ms = DAY_MS, .policy = policy, .hosts_fail = hosts_fail,
-                      .store = store_open(":memory:", STORE_WRITE, &err)};
+    *lab = (struct lab){seed, .now_ms = START_MS, .policy = policy,
+                        .store = store_open(":memory:", STORE_WRITE, &err)};
     for (int i = 0; i < LAB_NODES; i++)
-        lab.nodes[i] = (struct lab_node){&lab, arena_printf(&lab.arena, "h%d", i)};
+        lab->nodes[i] = (struct lab_node){lab, arena_printf(&lab->arena, "h%d", i)};
+}
 
-    for (int step = 0; step < FAULTY_STEPS; step++)
-        make_random_move(&lab);
-    run_calmly_until(&lab, all_answered);
-    lab_resume_all(&lab);
-    run_calmly_until(&lab, all_tidied);
+static void finish_and_check(struct lab *lab)
+{
+    run_calmly_until(lab, all_answered);
+    lab_resume_all(lab);
+    run_calmly_until(lab, all_tidied);
+    check_store(lab);
+    if (!lab->hosts_fail)
+        check_usage(lab);
+    close_lab(lab);
+}
 
-    check_store(&lab);
-    if (!hosts_fail)
-        check_usage(&lab);
-    close_lab(&lab);
-    return lab.requeues;
+/* Giving up on a host costs jobs, so only a lab whose hosts fail ever does. */
+static struct policy *policy_for(bool hosts_fail)
+{
+    struct policy *policy = lab_policy();
+    policy->tolerance.silence_ms = hosts_fail ? 5 * SECOND_MS : START_MS;
+    return policy;
 }
 
 static void run_seeds(bool hosts_fail)
 {
-    struct policy *policy = lab_policy();
+    struct policy *policy = policy_for(hosts_fail);
+    uint64_t times = strtoull(text_or(getenv("SEEDS"), "1"), NULL, 10);
     int requeues = 0;
-    for (uint64_t seed = 0; next_seed(&seed, SEEDS);)
-        requeues += run_seed(policy, seed, hosts_fail);
+    for (uint64_t seed = 0; next_seed(&seed, SEEDS * times);) {
+        struct lab lab;
+        open_lab(&lab, policy, seed);
+        lab.hosts_fail = hosts_fail;
+        for (int step = 0; step < FAULTY_STEPS; step++)
+            make_random_move(&lab);
+        finish_and_check(&lab);
+        requeues += lab.requeues;
+    }
     assert_true(requeues > 0 || getenv("SEED"));
+    policy_destroy(policy);
+}
+
+/* The same run again and again, with one crash, each time at the next boundary. */
+static void a_crash_at_any_boundary_of_any_commit_loses_nothing(void **state)
+{
+    struct policy *policy = policy_for(false);
+    for (uint64_t seed = 0; next_seed(&seed, BOUNDARY_SEEDS);) {
+        struct lab lab = {.boundaries = 1};
+        for (int boundary = 1; boundary <= lab.boundaries; boundary++) {
+            open_lab(&lab, policy, seed);
+            lab.crash_at = boundary;
+            finish_and_check(&lab);
+        }
+        assert_true(lab.boundaries > 3 * LAB_JOBS);
+    }
     policy_destroy(policy);
 }
 
@@ -219,6 +265,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(every_acknowledged_job_runs_once_and_keeps_its_exit_code),
         TEST(no_job_starts_twice_when_hosts_reboot_and_supervisors_die),
+        TEST(a_crash_at_any_boundary_of_any_commit_loses_nothing),
     };
     return RUN_SUITE(tests);
 }

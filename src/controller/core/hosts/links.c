@@ -167,6 +167,10 @@ static bool take_hello(struct core *core, struct link *link, const Pb__Hello *he
         return true;
     }
     struct node *node = node_of(core, engine_host(core->engine, hello->host));
+    /* A Hello that was held up on the way would deny the attempts that have begun since. */
+    if (link->id < node->latest_link)
+        return false;
+    node->latest_link = link->id;
     if (node->link)
         link_sever(core, node->link);
     node->link = link;
