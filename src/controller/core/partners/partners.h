@@ -78,7 +78,7 @@ void partner_resume(struct core *core, struct partner *partner); /* With what wa
 
 void berths_announce(struct core *core, struct partner *partner); /* If they have changed. */
 struct refusal berths_check(const struct core *core, const struct partner *partner,
-                            const char *queue, int64_t tasks, struct arena *arena);
+                            const char *name, int64_t tasks, struct arena *arena);
 
 /* Why there is no link to it, or NULL. Accepts NULL. */
 const char *partner_trouble(const struct partner *partner, struct arena *arena);
