@@ -100,7 +100,7 @@ static bool become_runner(struct job_context *job, const struct hook *hook, stru
 {
     if (hook->kind != HOOK_OWNER)
         set(&job->lsf, "PATH",
-            arena_printf(job->lsf.arena, SYSTEM_PATH ":%s", job->lsf.program_directory));
+            arena_printf(job->lsf.arena, "%s:" SYSTEM_PATH, job->lsf.program_directory));
     if (hook->user || hook->kind == HOOK_DAEMON)
         return become_other(&job->lsf, hook->user, err);
     return account_check(job->lsf.launch->job->owner, err) && owner_become(job, err);

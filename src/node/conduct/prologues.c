@@ -31,7 +31,7 @@ static char **bare_environment(const struct job_context *job)
     const struct pbs_attempt *attempt = attempt_of(job);
     struct arena *arena = attempt->arena;
     const char *const variables[] = {
-        arena_printf(arena, "PATH=" SCRIPT_PATH ":%s", attempt->program_directory),
+        arena_printf(arena, "PATH=%s:" SCRIPT_PATH, attempt->program_directory),
         arena_printf(arena, "SLUICE_HOME=%s", attempt->home),
         arena_printf(arena, "PBS_JOBID=%s", pbs_attempt_id(attempt)),
         arena_printf(arena, "PBS_NODEFILE=%s", attempt->node_file),

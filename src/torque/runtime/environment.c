@@ -86,7 +86,7 @@ static struct strings fallbacks(const struct pbs_attempt *job)
 {
     const char *programs = job->program_directory;
     const struct variable variables[] = {
-        {"PATH", arena_printf(job->arena, "/usr/local/bin:/usr/bin:/bin:%s", programs)},
+        {"PATH", arena_printf(job->arena, "%s:/usr/local/bin:/usr/bin:/bin", programs)},
         {"OMPI_MCA_plm_rsh_agent", arena_printf(job->arena, "%s/pbs_tmrsh", programs)},
     };
     struct strings list = {0};

@@ -5,14 +5,14 @@
 
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-/* Login files may change directory, and set a PATH that lacks the cluster's commands. This line
- * means the same to sh and to csh. */
+/* Login files may change directory, and set a PATH that lacks the cluster's commands, or has
+ * another scheduler's under the same names. This line means the same to sh and to csh. */
 static const char *login_line(const struct pbs_attempt *job, const char *directory,
                               struct strings words)
 {
     struct arena *arena = job->arena;
     struct buffer line = {0};
-    buffer_printf(&line, "cd %s && exec /usr/bin/env PATH=\"$PATH\":%s",
+    buffer_printf(&line, "cd %s && exec /usr/bin/env PATH=%s:\"$PATH\"",
                   text_shell_quote(arena, directory),
                   text_shell_quote(arena, job->program_directory));
     EACH (word, words.items, words.count)
