@@ -1,5 +1,6 @@
 /* main.c - sluiced, the controller. `sluice up` starts it. */
 #include "base/os/clock.h"
+#include "base/os/helper.h"
 #include "base/os/log.h"
 #include "base/os/pidfile.h"
 #include "base/os/spawn.h"
@@ -36,6 +37,7 @@ static bool serve(struct server_options options, const struct pidfile *pidfile)
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice up");
     if (argc != 4 && argc != 5) {
         fputs("usage: sluiced HOME CONFIG_DIRECTORY HOST_NAME [ADDRESS:PORT]\n", stderr);
         return 2;

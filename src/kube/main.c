@@ -1,4 +1,5 @@
 /* main.c - `sluice kube`: the engine as a scheduler for Kubernetes. */
+#include "base/os/helper.h"
 #include "base/os/loop.h"
 #include "base/os/spawn.h"
 #include "kube/admission/webhook.h"
@@ -76,6 +77,7 @@ static int run(const struct kube_options *options)
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice kube");
     spawn_deepen_allocator_cache(argv);
     struct kube_options options;
     struct error err;

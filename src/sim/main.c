@@ -1,4 +1,5 @@
 /* main.c - sluice-sim, the program behind `sluice simulate` and `sluice whatif`. */
+#include "base/os/helper.h"
 #include "sim/command.h"
 
 static const struct {
@@ -8,6 +9,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice simulate and sluice whatif");
     struct error err = {"run this as sluice simulate or sluice whatif"};
     int code = EXIT_USAGE;
     EACH (command, commands, ARRAY_LEN(commands))

@@ -1,4 +1,5 @@
 /* main.c - sluice-web, the program behind `sluice web`. */
+#include "base/os/helper.h"
 #include "base/os/loop.h"
 #include "base/os/network.h"
 #include "client/settings.h"
@@ -92,6 +93,7 @@ static bool serve(struct arena *arena, struct options options, struct error *err
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice web");
     struct options options = {"127.0.0.1:7880"};
     struct arena arena = {0};
     struct error err;

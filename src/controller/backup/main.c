@@ -1,5 +1,6 @@
 /* main.c - sluice-store, which runs `sluice backup`, `restore` and `import`. It stands apart so
  * that no other command loads the databases' libraries. */
+#include "base/os/helper.h"
 #include "controller/backup/backup.h"
 #include "store/location.h"
 #include "wire/home.h"
@@ -100,6 +101,7 @@ static bool parse(const struct verb *verb, int argc, char **argv, struct order *
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice backup, restore and import");
     const struct verb *chosen = NULL;
     struct order order = {0};
     struct arena arena = {0};

@@ -5,6 +5,7 @@
  * called again waits for the first run and gives the answer that it finds there. */
 #include "base/os/clock.h"
 #include "base/os/files.h"
+#include "base/os/helper.h"
 #include "base/os/spawn.h"
 #include "controller/cloud/script.h"
 #include "lsf/connector/connector.h"
@@ -130,6 +131,7 @@ static bool send_answer(struct arena *arena, const Pb__ScriptAnswer *answer)
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluiced");
     if (argc != 3) {
         fputs("sluice-connector is started by the controller\n", stderr);
         return 2;

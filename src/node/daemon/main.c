@@ -1,5 +1,6 @@
 /* main.c - sluice-node, the daemon on each host. `sluice up` starts it. */
 #include "base/os/files.h"
+#include "base/os/helper.h"
 #include "base/os/log.h"
 #include "base/os/pidfile.h"
 #include "base/units.h"
@@ -45,6 +46,7 @@ static bool serve(struct daemon *daemon, bool takes_commands, struct error *err)
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice up and sluice join");
     struct daemon daemon = {0};
     struct declared *declared = &daemon.declared;
     bool ending_jobs = argc == 4 && text_equal(argv[3], "end-jobs");

@@ -4,6 +4,7 @@
  * all its supervisors have gone, because it is also the one that inherits a job whose supervisor is
  * killed, and ends it. */
 #include "base/os/files.h"
+#include "base/os/helper.h"
 #include "base/os/log.h"
 #include "base/os/sockets.h"
 #include "node/container/docker.h"
@@ -147,6 +148,7 @@ static void serve(struct launcher *launcher)
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice-node");
     if (argc == 2 && text_equal(argv[1], "read"))
         reader_serve();
     if (argc != 4) {

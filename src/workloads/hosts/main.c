@@ -1,4 +1,5 @@
 /* main.c - sluice-submit, the program behind `sluice submit` and inside the jobs that it makes. */
+#include "base/os/helper.h"
 #include "workloads/hosts/hosts.h"
 
 static int play_part(struct arena *arena, struct strings words)
@@ -13,6 +14,7 @@ static int play_part(struct arena *arena, struct strings words)
 
 int main(int argc, char **argv)
 {
+    helper_answer_help(argc, argv, "sluice submit");
     struct arena arena = {0};
     int code = play_part(&arena, (struct strings){argv + 1, (size_t)argc - 1});
     arena_free(&arena);
