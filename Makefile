@@ -4,6 +4,10 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
+PREFIX ?= /usr/local
+# The families whose command names go into $(PREFIX)/bin. `sluice env` leads to all of them anyway.
+NAMES ?= lsf torque
+
 # Debian's own Python is the one that sees Debian's pytest.
 PYTHON ?= /usr/bin/python3
 
@@ -16,19 +20,25 @@ KUBE_PACKAGES = python3-torch libwrap0 openssh-client
 CLIENT_PACKAGES = r-cran-batchtools python3-torch
 WEB_PACKAGES = chromium chromium-driver python3-selenium
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
+INSTALL_PACKAGES = python3
+DEB_PACKAGES = dpkg-dev binutils
+INSTALL_TEST_PACKAGES = logrotate man-db mandoc systemd zsh
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
 	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale \
 	bench-cluster bench-polling bench-submitting bench-listing bench-whatif bench-kube \
-	bench-kube-jobs bench-forwarding clean
+	bench-kube-jobs bench-forwarding clean manuals install uninstall deb test-install test-faults \
+	test-fuzz fuzz
+
+CONFIGURE = cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF >/dev/null
 
 # Huge pages save the compiler time on a virtual machine.
 COMPILE = MAKEFLAGS= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
 	cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 
 all:
-	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF >/dev/null
+	@$(CONFIGURE)
 	@$(COMPILE)
 
 build-packages:
@@ -41,6 +51,24 @@ demo: build-packages
 	@$(MAKE) --no-print-directory all
 	@examples/demo/play $(BUILD)
 
+# It builds the programs too, but not the unit tests.
+manuals: build-packages
+	@scripts/install-packages $(INSTALL_PACKAGES)
+	@$(CONFIGURE)
+	@$(COMPILE) manuals
+
+install: manuals
+	@DESTDIR="$(DESTDIR)" packaging/install $(BUILD) "$(PREFIX)" sluice $(NAMES)
+
+uninstall:
+	@DESTDIR="$(DESTDIR)" packaging/uninstall "$(PREFIX)"
+
+DEB_FOLDER ?= $(BUILD)/packages
+
+deb: manuals
+	@scripts/install-packages $(DEB_PACKAGES)
+	@packaging/debian/build $(BUILD) "$(DEB_FOLDER)"
+
 # The system tests mostly wait for jobs, so more of them run at once than there are processors.
 PYTEST = SLUICE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -ra -n 8
 
@@ -52,6 +80,21 @@ test: test-packages
 test-slow: test-packages
 	@$(MAKE) --no-print-directory all
 	$(PYTEST) tests/system -m slow
+
+test-faults: test-packages
+	@$(MAKE) --no-print-directory all
+	$(PYTEST) tests/faults
+
+# One worker, since the tests share one installation of each kind.
+test-install: test-packages manuals
+	@scripts/install-packages $(DEB_PACKAGES) $(INSTALL_TEST_PACKAGES)
+	$(PYTEST) -n 0 tests/install
+
+test-fuzz:
+	scripts/fuzz check
+
+fuzz:
+	scripts/fuzz run
 
 # Real frameworks take long to start, and reach no code of ours that the other tests do not.
 test-sanitized:
