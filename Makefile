@@ -57,11 +57,14 @@ manuals: build-packages
 	@$(CONFIGURE)
 	@$(COMPILE) manuals
 
+# Some shells leave the tilde of PREFIX=~/.local as it is.
+path = "$(patsubst ~/%,$(HOME)/%,$(1))"
+
 install: manuals
-	@DESTDIR="$(DESTDIR)" packaging/install $(BUILD) "$(PREFIX)" sluice $(NAMES)
+	@DESTDIR=$(call path,$(DESTDIR)) packaging/install $(BUILD) $(call path,$(PREFIX)) sluice $(NAMES)
 
 uninstall:
-	@DESTDIR="$(DESTDIR)" packaging/uninstall "$(PREFIX)"
+	@DESTDIR=$(call path,$(DESTDIR)) packaging/uninstall $(call path,$(PREFIX))
 
 DEB_FOLDER ?= $(BUILD)/packages
 

@@ -36,6 +36,11 @@ def test_destdir_is_written_into_no_file_and_uninstall_leaves_others_files(folde
     assert "has put nothing in" in make("uninstall", *where, code=2)
 
 
+def test_a_tilde_that_the_shell_left_means_the_home(folder):
+    make("install", "PREFIX=~/.local", "NAMES=", built=True, env={"HOME": str(folder)})
+    assert names_in(folder / ".local/bin") == ["sluice"]
+
+
 def test_an_unknown_family_is_refused(folder):
     said = make("install", f"PREFIX={folder}", "NAMES=lsf slurm", built=True, code=2)
     assert 'There are no names "slurm"' in said
