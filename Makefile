@@ -137,7 +137,8 @@ test-containers: test-packages
 
 # All that the other suites and the linters would install, so that CI can do it during the build.
 ci-packages:
-	@scripts/install-packages $(KUBE_PACKAGES) $(CLIENT_PACKAGES) $(WEB_PACKAGES) $(LINT_PACKAGES)
+	@scripts/install-packages $(KUBE_PACKAGES) $(CLIENT_PACKAGES) $(WEB_PACKAGES) $(LINT_PACKAGES) \
+		$(DEB_PACKAGES) $(INSTALL_TEST_PACKAGES)
 	@scripts/install-clients $(BUILD)/clients
 	@scripts/install-kubernetes $(KUBERNETES)
 	@scripts/install-apptainer build
