@@ -5,6 +5,7 @@
 #include "base/os/log.h"
 #include "base/os/random.h"
 #include "base/units.h"
+#include "controller/backup/upgrade.h"
 #include "controller/cloud/connector.h"
 #include "controller/storage/storage.h"
 #include "wire/channel.h"
@@ -199,9 +200,10 @@ static void flush(evutil_socket_t none, short what, void *context)
                                            ZONE_CHANGE_MS - now_ms % ZONE_CHANGE_MS));
 }
 
-static bool open_stores(struct server *server, const char *path, struct error *err)
+static bool open_stores(struct server *server, const char *path, bool *is_hopeless,
+                        struct error *err)
 {
-    server->store = store_open(path, STORE_WRITE, err);
+    server->store = upgrade_open(server->options.home, path, is_hopeless, err);
     if (!server->store)
         return false;
     EACH (store, server->reader_stores, READER_THREADS) {
@@ -247,9 +249,11 @@ bool server_start(struct server *server, struct error *err)
     server->connector = connector_create(server);
     const char *location =
         configuration_load(server, err) ? home_store(&arena, server->options.home, err) : NULL;
-    bool opened = location && open_stores(server, location, err);
-    /* Its ties show that the store has worked, so this host has only booted sooner. */
-    if (location && !opened &&
+    bool is_hopeless = false;
+    bool opened = location && open_stores(server, location, &is_hopeless, err);
+    /* Its ties show that the store has worked, so this host has only booted sooner, or been
+     * upgraded sooner than the active controller. */
+    if (location && !opened && !is_hopeless &&
         access(home_path(&arena, server->options.home, HOME_TIES), F_OK) == 0)
         server->stop = STOP_TO_STAND_BY;
     bool started = opened && (store_is_shared(server->store) ? lease_start(server, location, err)

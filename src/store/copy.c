@@ -87,7 +87,7 @@ struct copied store_copy(struct store *from, const struct stamp *stamp, struct s
 
 bool store_is_blank(const struct store *store)
 {
-    return store->blank;
+    return !store->format;
 }
 
 struct stamp store_read_stamp(struct store *store)

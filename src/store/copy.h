@@ -1,11 +1,25 @@
-/* copy.h - whole stores, for backups and restores. Failure is sticky, as in store.h. */
+/* copy.h - whole stores: backups, restores and upgrades. Failure is sticky, as in store.h. */
 #pragma once
 
 #include "store/store.h"
 
 /* A SQLite file that nothing else has open, on any file system. One that is written has no journal,
  * so after a failure it must be thrown away. */
-struct store *store_open_backup(const char *path, enum store_mode mode, struct error *err);
+struct store *store_open_backup(const char *path, struct error *err);
+struct store *store_create_backup(const char *path, size_t format, struct error *err);
+
+/* As store_open() for writing, but it also takes an earlier format, and leaves that as it is. */
+struct store *store_open_any_format(const char *location, struct error *err);
+
+size_t store_format(const struct store *store);
+size_t store_latest_format(void);
+bool store_is_outdated(const struct store *store);
+
+/* An upgrade is one transaction, during which nobody else writes, so a copy that is made inside it
+ * misses nothing. Beginning reads the format again, and fails while a controller of an earlier one
+ * holds the lease. To give up, close the store. */
+bool store_begin_upgrade(struct store *store, struct error *err);
+bool store_end_upgrade(struct store *store, struct error *err);
 
 /* Its location, without any password. */
 const char *store_name(const struct store *store);

@@ -101,7 +101,7 @@ static void read_lease(struct store *store, const struct candidate *candidate, s
         if (*address)
             strings_add(arena, &lease->addresses, address);
         /* A standby can outlast an upgrade of the others. */
-        if ((size_t)sql_number(store, 4) > schema_latest_format())
+        if ((size_t)sql_number(store, 4) > store_latest_format())
             sql_fail(store, "a later release has upgraded the store");
     }
 }
@@ -142,14 +142,24 @@ const char *store_active_controller(struct store *store, struct arena *arena)
     return found.count ? text_or(found.items[0].data, "no network address") : NULL;
 }
 
-void store_begin_takeover(struct store *store)
+void lease_lock(struct store *store)
+{
+    sql_run_script(store, "LOCK TABLE lease IN EXCLUSIVE MODE;" LOCK_OUT_WRITERS);
+}
+
+void lease_depose(struct store *store)
 {
     struct arena arena = {0};
-    sql_begin(store, STORE_WRITE);
-    sql_run_script(store, "LOCK TABLE lease IN EXCLUSIVE MODE;" LOCK_OUT_WRITERS);
     const char *active = store_active_controller(store, &arena);
     if (active)
         sql_fail(store, "the controller at %s is using it", active);
     sql_run_script(store, "UPDATE lease SET epoch = epoch + 1, holder = ''");
     arena_free(&arena);
+}
+
+void store_begin_takeover(struct store *store)
+{
+    sql_begin(store, STORE_WRITE);
+    lease_lock(store);
+    lease_depose(store);
 }

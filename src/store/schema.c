@@ -1,4 +1,5 @@
 /* schema.c - the tables, and the number of their format. */
+#include "store/copy.h"
 #include "store/sql.h"
 
 #define APPLICATION_ID "1399612261" /* "Slce" */
@@ -18,7 +19,8 @@ enum {
 };
 
 /* The first entry makes a store of FIRST_FORMAT, and each other takes it one further. Released
- * entries never change. A table that a backup must hold also needs a row in copy.c.
+ * entries never change. A table that a backup must hold also needs a row in copy.c, which copies
+ * stores of every format. docs/upgrading.md lists what else a new entry needs.
  *
  * What changes in a job lies apart from its record, so that many such rows share a page. An
  * unfinished job's end_ms is 0, so one index finds both those and the recent ones. An entry of a
@@ -54,9 +56,13 @@ static const char *const migrations[] = {
     "  address BYTEA NOT NULL, expiry_ms BIGINT NOT NULL);"
     "INSERT INTO lease VALUES (0, '', '', 0);"
     "CREATE TABLE controllers (address BYTEA PRIMARY KEY, seen_ms BIGINT NOT NULL)}",
+
+    /* Format 3 may hold partners, visits, borrowed hosts and forwarded elements. They fit the same
+     * tables, but a program from before them would misread them, and the number keeps it out. */
+    "SELECT 1",
 };
 
-size_t schema_latest_format(void)
+size_t store_latest_format(void)
 {
     return FIRST_FORMAT + ARRAY_LEN(migrations) - 1;
 }
@@ -91,24 +97,18 @@ size_t schema_read_format(struct store *store)
     if (format < 1 && is_taken(store))
         sql_fail(store, "it is not a Sluice store%s",
                  store_is_shared(store) ? ", and has tables whose names Sluice needs" : "");
-    else if ((size_t)format > schema_latest_format())
+    else if ((size_t)format > store_latest_format())
         sql_fail(store, "a later release wrote it (format %ld; this release reads up to %zu)",
-                 format, schema_latest_format());
+                 format, store_latest_format());
     else if (format > 0 && format < FIRST_FORMAT)
         sql_fail(store, "a build from before the first release wrote it (format %ld)", format);
     return (size_t)format;
 }
 
-bool schema_migrate(struct store *store, struct error *err)
+static void migrate(struct store *store, size_t present, size_t wanted)
 {
     struct arena arena = {0};
-    sql_begin(store, STORE_WRITE);
-    /* Another controller may be at it too, so the format is read again under a lock. */
-    if (store_is_shared(store))
-        sql_run_script(store, "SELECT pg_advisory_xact_lock(" APPLICATION_ID ")");
-    size_t present = schema_read_format(store);
-    for (size_t format = MAX(present + 1, FIRST_FORMAT); format <= schema_latest_format();
-         format++) {
+    for (size_t format = MAX(present + 1, FIRST_FORMAT); format <= wanted; format++) {
         sql_run_script(store, migrations[format - FIRST_FORMAT]);
         sql_run_script(store,
                        arena_printf(&arena,
@@ -116,5 +116,49 @@ bool schema_migrate(struct store *store, struct error *err)
                                     format));
     }
     arena_free(&arena);
+}
+
+bool schema_create(struct store *store, size_t format, struct error *err)
+{
+    sql_begin(store, STORE_WRITE);
+    /* Another controller may be at it too, so the format is read again under a lock. */
+    if (store_is_shared(store))
+        sql_run_script(store, "SELECT pg_advisory_xact_lock(" APPLICATION_ID ")");
+    store->format = schema_read_format(store);
+    if (!store->format) {
+        migrate(store, 0, format);
+        store->format = format;
+    }
     return store_end(store, err);
+}
+
+size_t store_format(const struct store *store)
+{
+    return store->format;
+}
+
+bool store_is_outdated(const struct store *store)
+{
+    return store->format && store->format < store_latest_format();
+}
+
+bool store_begin_upgrade(struct store *store, struct error *err)
+{
+    sql_begin(store, STORE_WRITE);
+    store->depth++;
+    if (store_is_shared(store))
+        lease_lock(store);
+    store->format = schema_read_format(store);
+    if (store_is_shared(store) && store_is_outdated(store))
+        lease_depose(store);
+    return !store->failed || store_end(store, err);
+}
+
+bool store_end_upgrade(struct store *store, struct error *err)
+{
+    migrate(store, store->format, store_latest_format());
+    if (!store_end(store, err))
+        return false;
+    store->format = store_latest_format();
+    return true;
 }

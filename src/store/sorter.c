@@ -5,7 +5,7 @@
 
 struct store *sorter_open(const char *path, struct error *err)
 {
-    struct store *sorter = store_open_backup(path, STORE_WRITE, err);
+    struct store *sorter = store_create_backup(path, store_latest_format(), err);
     if (!sorter)
         return NULL;
     sql_run_script(sorter, "PRAGMA synchronous = OFF");

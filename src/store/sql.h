@@ -60,7 +60,7 @@ struct store {
     void *connection; /* The driver's. */
     struct arena arena;
     const char *name; /* For messages: it holds no password. */
-    bool blank;       /* Opened for reading, and nothing has created the tables yet. */
+    size_t format;    /* 0: opened for reading, and nothing has created the tables yet. */
     int depth;        /* Of calls to store_begin(). Only the outermost is a transaction. */
     bool failed;
     struct error failure;
@@ -129,8 +129,9 @@ void checkpoints_close(struct checkpoints *checkpoints); /* Accepts NULL. */
 
 /* The format of the store, 0 if it is empty. Fails for a later one, and for what is no store. */
 size_t schema_read_format(struct store *store);
-size_t schema_latest_format(void);
-bool schema_migrate(struct store *store, struct error *err);
+
+/* Makes the tables of that format, unless another program has made some meanwhile. */
+bool schema_create(struct store *store, size_t format, struct error *err);
 
 #define RANDOM_CLUSTER "{abs(random() / 2)|(random() * 4e18)::bigint}"
 
@@ -139,6 +140,10 @@ bool schema_migrate(struct store *store, struct error *err);
 
 /* The start of a write transaction in a shared store. */
 void lease_admit_writer(struct store *store);
+
+/* The two halves of a takeover: keeping all others out, and ending the last holder's epoch. */
+void lease_lock(struct store *store);
+void lease_depose(struct store *store);
 
 /* For when what this connection wrote may no longer be there. */
 void payloads_forget(struct store *store);

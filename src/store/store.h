@@ -18,8 +18,8 @@ enum store_mode {
 };
 
 /* `location` is the path of a SQLite file, or a postgresql:// URL. For writing, creates the store
- * if need be. Refuses, and leaves untouched, one written by a later release, what is no store, and
- * a file on a network file system. No error shows a password. */
+ * if need be. Refuses, and leaves untouched, one written by a later release, what is no store, a
+ * file on a network file system and, for writing, an earlier format. No error shows a password. */
 struct store *store_open(const char *location, enum store_mode mode, struct error *err);
 void store_close(struct store *store); /* Accepts NULL. */
 

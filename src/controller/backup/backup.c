@@ -22,7 +22,8 @@ static bool may_create(struct arena *arena, const char *home, const char *file, 
 
 static bool fill(struct store *store, const char *draft, uint64_t *jobs, struct error *err)
 {
-    struct store *backup = store_open_backup(draft, STORE_WRITE, err);
+    /* In the store's own format, so that the release that wrote it can restore it. */
+    struct store *backup = store_create_backup(draft, store_format(store), err);
     if (!backup)
         return false;
     /* Read before the snapshot, so that the backup never seems younger than it is. */
@@ -48,15 +49,22 @@ static bool publish(struct arena *arena, const char *draft, const char *file, st
            sync_to_disk(file_parent(arena, file), err);
 }
 
+bool backup_write(struct arena *arena, struct store *store, const char *file, uint64_t *jobs,
+                  struct error *err)
+{
+    const char *draft = draft_create(arena, file, err);
+    bool made = draft && fill(store, draft, jobs, err) && publish(arena, draft, file, err);
+    draft_remove();
+    return made;
+}
+
 static bool copy_to_file(struct arena *arena, struct store *store, const char *file,
                          struct error *err)
 {
     if (store_is_blank(store))
         return FAIL(err, "no cluster has used the store %s yet", store_name(store));
-    const char *draft = draft_create(arena, file, err);
     uint64_t jobs = 0;
-    bool made = draft && fill(store, draft, &jobs, err) && publish(arena, draft, file, err);
-    draft_remove();
+    bool made = backup_write(arena, store, file, &jobs, err);
     if (made)
         printf("Backed up %lu job%s to %s.\n", jobs, jobs == 1 ? "" : "s", file);
     return made;

@@ -23,6 +23,12 @@ bool backup_make(struct arena *arena, const char *home, const char *file, struct
 bool backup_restore(struct arena *arena, const char *home, const struct restore_options *options,
                     struct error *err);
 
+/* Says nothing. It copies what the store's transaction sees, if one is under way. */
+bool backup_write(struct arena *arena, struct store *store, const char *file, uint64_t *jobs,
+                  struct error *err);
+
+#define DRAFT_MARK ".unfinished-"
+
 /* draft.c: a private file that is written under another name, and removed if a signal ends the
  * program. There is one at a time. */
 const char *draft_create(struct arena *arena, const char *final_path, struct error *err);

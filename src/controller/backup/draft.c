@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+static struct sigaction former_actions[ARRAY_LEN(endings)];
 static const char *volatile draft_path;
 
 static void remove_and_end(int number)
@@ -18,22 +20,31 @@ static void remove_and_end(int number)
 
 static void remove_when_signalled(void)
 {
-    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     struct sigaction action = {.sa_handler = remove_and_end};
-    EACH (ending, endings, ARRAY_LEN(endings))
+    for (size_t i = 0; i < ARRAY_LEN(endings); i++) {
+        sigaction(endings[i], NULL, &former_actions[i]);
         /* nohup must still work. */
-        if (signal(*ending, SIG_IGN) != SIG_IGN)
-            sigaction(*ending, &action, NULL);
+        if (former_actions[i].sa_handler != SIG_IGN)
+            sigaction(endings[i], &action, NULL);
+    }
     signal(SIGXFSZ, SIG_IGN);
+}
+
+/* The controller goes on after its draft, and has its own way of ending. */
+static void give_signals_back(void)
+{
+    for (size_t i = 0; i < ARRAY_LEN(endings); i++)
+        sigaction(endings[i], &former_actions[i], NULL);
 }
 
 const char *draft_create(struct arena *arena, const char *final_path, struct error *err)
 {
-    char *path = arena_printf(arena, "%s.unfinished-XXXXXX", final_path);
+    char *path = arena_printf(arena, "%s" DRAFT_MARK "XXXXXX", final_path);
     remove_when_signalled();
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0) {
         error_set(err, "cannot create %s: %m", final_path);
+        give_signals_back();
         return NULL;
     }
     close(fd);
@@ -43,9 +54,11 @@ const char *draft_create(struct arena *arena, const char *final_path, struct err
 
 void draft_remove(void)
 {
-    if (draft_path)
-        unlink(draft_path);
+    if (!draft_path)
+        return;
+    unlink(draft_path);
     draft_path = NULL;
+    give_signals_back();
 }
 
 bool sync_to_disk(const char *path, struct error *err)

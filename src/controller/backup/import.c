@@ -7,6 +7,7 @@
 #include "controller/backup/backup.h"
 #include "controller/backup/history.h"
 #include "controller/backup/logs.h"
+#include "controller/backup/upgrade.h"
 #include "lsf/config/config.h"
 #include "torque/accounting/book.h"
 #include "torque/config/config.h"
@@ -159,7 +160,7 @@ static void audit(const struct import *import, struct store *store)
 static bool fill_store(struct import *import, struct error *err)
 {
     const char *location = home_store(import->arena, import->home, err);
-    struct store *store = location ? store_open(location, STORE_WRITE, err) : NULL;
+    struct store *store = location ? upgrade_open(import->home, location, NULL, err) : NULL;
     if (!store)
         return false;
     if (store_is_shared(store))

@@ -64,7 +64,7 @@ bool premises_replace_file(struct arena *arena, const char *home, const char *su
     /* Closing folds the log into the file, unless that is damaged. A log must never meet the
      * successor. */
     if (exists)
-        store_close(store_open(path, STORE_WRITE, &(struct error){0}));
+        store_close(store_open_any_format(path, &(struct error){0}));
     if (!done_or_absent(link(path, aside)) ||
         !done_or_absent(
             rename(arena_printf(arena, "%s-wal", path), arena_printf(arena, "%s-wal", aside))) ||

@@ -3,6 +3,7 @@
 #include "base/os/files.h"
 #include "base/units.h"
 #include "controller/backup/backup.h"
+#include "controller/backup/upgrade.h"
 #include "store/location.h"
 #include "wire/home.h"
 
@@ -33,7 +34,7 @@ static bool verify_backup(struct restore *restore, struct error *err)
         return FAIL(err, "%s is the store itself; copy it with \"sluice backup\"", file);
     if (!S_ISREG(status.st_mode))
         return FAIL(err, "%s is not a plain file", file);
-    restore->backup = store_open_backup(file, STORE_READ, err);
+    restore->backup = store_open_backup(file, err);
     if (!restore->backup)
         return false;
     if (store_is_blank(restore->backup))
@@ -128,7 +129,7 @@ static bool fill(struct restore *restore, struct store *store, struct error *err
 
 static bool restore_to_database(struct restore *restore, struct error *err)
 {
-    struct store *store = store_open(restore->target, STORE_WRITE, err);
+    struct store *store = upgrade_open(restore->home, restore->target, NULL, err);
     if (!store)
         return false;
     store_begin_takeover(store);
@@ -143,7 +144,7 @@ static bool restore_to_file(struct restore *restore, struct error *err)
     if (!location_suits_sqlite(file_parent(restore->arena, restore->target), err))
         return FAIL(err, "cannot make the store %s: %s", restore->target, err->text);
     const char *draft = draft_create(restore->arena, restore->target, err);
-    struct store *store = draft ? store_open_backup(draft, STORE_WRITE, err) : NULL;
+    struct store *store = draft ? store_create_backup(draft, store_latest_format(), err) : NULL;
     if (store)
         store_begin(store, STORE_WRITE);
     bool filled = store && fill(restore, store, err);
@@ -167,7 +168,7 @@ static void disown_former_database(struct restore *restore)
         stamp.cluster != restore->stamp.cluster ||
         stamp.counters.epoch >= restore->stamp.counters.epoch)
         return;
-    struct store *store = store_open(restore->present, STORE_WRITE, &err);
+    struct store *store = store_open_any_format(restore->present, &err);
     if (store) {
         store_begin(store, STORE_WRITE);
         store_disown(store);
