@@ -67,6 +67,7 @@ def test_no_job_is_lost_or_repeated_and_nothing_is_over_committed(small_home, ca
     assert sum(storm.tally[f"kills of {kind}"]
                for kind in ["controllers", "nodes", "launchers"]) >= KILLS
     with capsys.disabled():
-        print(f"\nSEED={SEED}: {dict(sorted(storm.tally.items()))}, {time.monotonic() - begun:.0f} s")
+        print(f"\nSEED={SEED}: {dict(sorted(storm.tally.items()))}, "
+              f"{time.monotonic() - begun:.0f} s")
     wait_for(lambda: not list(cluster.home.glob("spool/*/[0-9]*")),
              lambda: f"the spools to empty: {list(cluster.home.glob('spool/*/[0-9]*'))}")
