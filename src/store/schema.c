@@ -107,6 +107,7 @@ size_t schema_read_format(struct store *store)
 
 static void migrate(struct store *store, size_t present, size_t wanted)
 {
+    INVARIANT(wanted <= store_latest_format());
     struct arena arena = {0};
     for (size_t format = MAX(present + 1, FIRST_FORMAT); format <= wanted; format++) {
         sql_run_script(store, migrations[format - FIRST_FORMAT]);

@@ -59,10 +59,11 @@ class Storm:
             self.jobs.append(Job(len(self.jobs), slots, licences, seconds, chance.random() < 0.25))
             return self.jobs[-1]
 
-    def _submit(self, ballast=""):
+    def _submit(self, *words, ballast=""):
         """Returns whether it was acknowledged. Only a full disk excuses a refusal."""
         job = self._new_job()
-        result = self.cluster.run("bsub", *job.options(), input=job.script() + ballast, code=None)
+        result = self.cluster.run("bsub", *job.options(), *words, code=None,
+                                  input=job.script() + ballast)
         said = re.match(r"Job <(\d+)> is submitted", result.stdout)
         assert said or STORE_REFUSAL in result.stderr, result
         with self.lock:
@@ -76,6 +77,10 @@ class Storm:
             if is_ahead or not self._submit():
                 self.over.wait(0.05)
 
+    def _pid(self, name):
+        """A daemon that is starting may not yet have cut off the rest of a longer number."""
+        return int((self.cluster.home / f"run/{name}.pid").read_text().split()[0])
+
     def _kill(self, kind, pid):
         """Only a process of this cluster, whatever has become of the number."""
         with contextlib.suppress(ProcessLookupError, FileNotFoundError):
@@ -86,13 +91,13 @@ class Storm:
                     self.tally[f"kills of {kind}"] += 1
 
     def _kill_controller(self, host):
-        self._kill("controllers", self.cluster.daemon_pid("controller"))
+        self._kill("controllers", self._pid("controller"))
 
     def _kill_node(self, host):
-        self._kill("nodes", self.cluster.daemon_pid(f"node-{host}"))
+        self._kill("nodes", self._pid(f"node-{host}"))
 
     def _kill_launcher(self, host):
-        for launcher in children(self.cluster.daemon_pid(f"node-{host}")):
+        for launcher in children(self._pid(f"node-{host}")):
             self._kill("launchers", launcher)
 
     def _kill_all(self, host):
@@ -103,10 +108,10 @@ class Storm:
 
     def _kill_controller_twice(self, host):
         """The second time while it starts, or nearly."""
-        first = self.cluster.daemon_pid("controller")
+        first = self._pid("controller")
         self._kill_controller(host)
         with self.cluster.start("sluice", "up") as up:
-            wait_for(lambda: self.cluster.daemon_pid("controller") != first, "another controller")
+            wait_for(lambda: self._pid("controller") != first, "another controller")
             self._kill_controller(host)
             up.communicate()
 
@@ -126,7 +131,7 @@ class Storm:
     def _fill_disk(self, host):
         """The store's log has room of its own, which large scripts use up."""
         with disks.full(self.cluster.home) as fill:
-            wait_for(lambda: fill() or not self._submit(f"#{os.urandom(250_000).hex()}\n"),
+            wait_for(lambda: fill() or not self._submit(ballast=f"#{os.urandom(250_000).hex()}\n"),
                      "the store to refuse a job")
             self._crash_and_try_to_start(host)
         self.tally["full disks"] += 1
@@ -135,15 +140,11 @@ class Storm:
         log = self.cluster.home / f"log/node-{host}.log"
         known = log.stat().st_size
         with disks.read_only(self.cluster.home / "spool" / host):
-            wait_for(lambda: b"Read-only" in log.read_bytes()[known:] or not self._feed(),
+            wait_for(lambda: self._submit("-m", host), "a job for that host")
+            wait_for(lambda: b"Read-only" in log.read_bytes()[known:],
                      f"{host} to find its spool unwritable")
             self._crash_and_try_to_start(host)
         self.tally["unwritable spools"] += 1
-
-    def _feed(self):
-        """The other hosts may be keeping up with the users."""
-        self.ledger.catch_up()
-        return all([self._submit() for _ in range(SLOTS)])
 
     def _plan(self, jobs, kills, spells):
         """Each fault, after so many starts."""
@@ -176,6 +177,7 @@ class Storm:
                     self._wait_starts(starts, users)
                     fault(self.chance.choice(HOSTS))
                     self.cluster.run("sluice", "up")
+                self._wait_starts(jobs, users)
                 wait_for(lambda: self.ledger.catch_up() and all(user.done() for user in users),
                          "the last submissions")
             finally:

@@ -63,6 +63,7 @@ def test_no_job_is_lost_or_repeated_and_nothing_is_over_committed(small_home, ca
     finally:
         peaks = check(storm)
 
+    assert storm.tally["acknowledged"] >= JOBS
     assert peaks == CAPACITY, "the cluster was never full, so it could not be over-committed"
     assert sum(storm.tally[f"kills of {kind}"]
                for kind in ["controllers", "nodes", "launchers"]) >= KILLS
