@@ -104,16 +104,29 @@ struct record_state spool_inspect(const char *spool, uint64_t attempt, struct ar
     return state;
 }
 
-void spool_remove(const char *spool, uint64_t attempt)
+/* The record goes last, so that a crash or a failure leaves nothing unaccounted for. The folder of
+ * containers is for whoever removes those. */
+bool spool_remove_files(const char *spool, uint64_t attempt, struct error *err)
+{
+    struct arena arena = {0};
+    bool removed = true;
+    for (enum spool_file file = SPOOL_FILES; removed && file-- > SPOOL_RECORD;) {
+        const char *path = spool_path(&arena, spool, attempt, file);
+        removed = unlink(path) == 0 || errno == ENOENT || errno == EISDIR ||
+                  FAIL(err, "cannot remove its files from %s: %m", spool);
+    }
+    arena_free(&arena);
+    return removed;
+}
+
+bool spool_remove(const char *spool, uint64_t attempt, struct error *err)
 {
     struct arena arena = {0};
     confine_clear(spool_path(&arena, spool, attempt, SPOOL_CGROUP_LIST));
     docker_clear_for_good(spool_path(&arena, spool, attempt, SPOOL_CONTAINER_FOLDER));
     frequency_restore(spool_path(&arena, spool, attempt, SPOOL_FREQUENCY_LIST));
-    /* The record goes last, so that a crash here leaves nothing unaccounted for. */
-    for (enum spool_file file = SPOOL_FILES; file-- > SPOOL_RECORD;)
-        unlink(spool_path(&arena, spool, attempt, file));
     arena_free(&arena);
+    return spool_remove_files(spool, attempt, err);
 }
 
 Pb__Launch *record_read_launch(int record, struct arena *arena)

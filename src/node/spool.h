@@ -33,8 +33,10 @@ struct attempt_ids spool_list(struct arena *arena, const char *spool);
 int spool_create(const char *spool, const Pb__Launch *launch, struct error *err);
 struct record_state spool_inspect(const char *spool, uint64_t attempt, struct arena *arena);
 
-/* With any cgroups, processes in them, and frequencies, that a killed supervisor has left. */
-void spool_remove(const char *spool, uint64_t attempt);
+/* With any cgroups, processes in them, and frequencies, that a killed supervisor has left. If it
+ * fails the record stays, and spool_remove_files() is all that need be tried again. */
+bool spool_remove(const char *spool, uint64_t attempt, struct error *err);
+bool spool_remove_files(const char *spool, uint64_t attempt, struct error *err);
 
 /* For the supervisor, which holds the record open. */
 Pb__Launch *record_read_launch(int record, struct arena *arena); /* NULL if it is damaged. */

@@ -72,3 +72,19 @@ def test_no_job_is_lost_or_repeated_and_nothing_is_over_committed(small_home, ca
               f"{time.monotonic() - begun:.0f} s")
     wait_for(lambda: not list(cluster.home.glob("spool/*/[0-9]*")),
              lambda: f"the spools to empty: {list(cluster.home.glob('spool/*/[0-9]*'))}")
+
+
+def test_what_an_unwritable_spool_kept_goes_once_it_can(small_home):
+    cluster = small_home.up()
+    spool = cluster.home / "spool/host1"
+    job = cluster.submit("echo once >> ran; until [ -e go ]; do sleep 0.02; done; exit 4")
+    cluster.wait_file("ran")
+
+    with disks.read_only(spool):
+        (cluster.work / "go").touch()
+        assert (cluster.finish(job), cluster.field(job, "exit_code")) == ("EXIT", "4")
+        wait_for(lambda: "cannot remove" in (cluster.home / "log/node-host1.log").read_text(),
+                 "the node to say so")
+        assert list(spool.glob("*.record"))
+
+    wait_for(lambda: not list(spool.glob("[0-9]*")), "the spool to empty")

@@ -4,6 +4,7 @@
 
 #include "base/os/loop.h"
 #include "base/os/workers.h"
+#include "base/vec.h"
 #include "node/agent.h"
 #include "node/sense/sensors.h"
 #include "wire/directory.h"
@@ -40,7 +41,8 @@ struct daemon {
     struct listener *supervisor_listener;
     struct supervisor *supervisors;
     struct event *audit_timer;
-    int launcher; /* A socket to sluice-job, or -1. */
+    VEC(uint64_t) leftovers; /* Attempts whose files the spool would not let go. */
+    int launcher;            /* A socket to sluice-job, or -1. */
     pid_t launcher_pid;
 
     struct listener *command_listener;

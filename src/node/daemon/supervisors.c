@@ -138,12 +138,27 @@ static struct record_state inspect(void *world, uint64_t attempt, struct arena *
 
 static void remove_attempt(void *world, uint64_t attempt)
 {
-    spool_remove(((struct daemon *)world)->spool, attempt);
+    struct daemon *daemon = world;
+    struct error err;
+    if (spool_remove(daemon->spool, attempt, &err))
+        return;
+    log_line("attempt %lu: %s", attempt, err.text);
+    VEC_PUSH(daemon->leftovers, attempt);
+}
+
+static void remove_leftovers(struct daemon *daemon)
+{
+    size_t kept = 0;
+    VEC_EACH (attempt, daemon->leftovers)
+        if (!spool_remove_files(daemon->spool, *attempt, &(struct error){0}))
+            daemon->leftovers.items[kept++] = *attempt;
+    daemon->leftovers.count = kept;
 }
 
 static void on_audit_due(evutil_socket_t none, short what, void *context)
 {
     agent_audit(((struct daemon *)context)->agent);
+    remove_leftovers(context);
     onward_advance(context);
 }
 
@@ -174,6 +189,7 @@ void supervisors_close(struct daemon *daemon)
     if (daemon->launcher >= 0)
         close(daemon->launcher);
     event_free(daemon->audit_timer);
+    VEC_FREE(daemon->leftovers);
     agent_destroy(daemon->agent);
 }
 
