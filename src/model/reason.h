@@ -63,6 +63,7 @@ enum refusal_code {
     REFUSED_TOKEN,
     REFUSED_FORWARDED,
     REFUSED_STOPPED_FROM_HOME,
+    REFUSED_FLOOD,
     REFUSAL_CODES,
 };
 

@@ -47,7 +47,7 @@ bool visit_refuse(struct visit *visit, const Pb__Refusal *refusal, int usual_sta
     static const int statuses[REFUSAL_CODES] = {
         [REFUSED_MALFORMED] = HTTP_BADREQUEST,      [REFUSED_TOKEN] = HTTP_UNAUTHORIZED,
         [REFUSED_PERMISSION] = HTTP_FORBIDDEN,      [REFUSED_STORE] = HTTP_SERVUNAVAIL,
-        [REFUSED_HOST_UNREACHABLE] = HTTP_CONFLICT,
+        [REFUSED_HOST_UNREACHABLE] = HTTP_CONFLICT, [REFUSED_FLOOD] = HTTP_SERVUNAVAIL,
     };
     int status = refusal->code < REFUSAL_CODES ? statuses[refusal->code] : 0;
     if (refusal->code == REFUSED_NO_JOB && usual_status == HTTP_CONFLICT)

@@ -93,8 +93,11 @@ static bool deliver_one(struct channel *channel, struct bytes *rest)
         channel->handler->lost(channel->owner);
         return false;
     }
-    if (!frame_take(rest, &frame))
+    if (!frame_take(rest, &frame)) {
+        if (channel->handler->begun)
+            channel->handler->begun(channel->owner, frame.body.size);
         return false;
+    }
     channel->handler->frame(channel->owner, &frame);
     return channel->handler;
 }

@@ -17,6 +17,9 @@ struct channel_handler {
 
     /* All that was sent has been written. Optional. */
     void (*drained)(void *owner);
+
+    /* Part of a frame with so large a body has come. Optional. It may close the channel. */
+    void (*begun)(void *owner, size_t body_bytes);
 };
 
 /* Takes over the descriptor. */

@@ -109,6 +109,7 @@ const char *refusal_text(struct arena *arena, const Pb__Refusal *refusal)
         [REFUSED_TOKEN] = "The token is not valid",
         [REFUSED_FORWARDED] = "Job has been forwarded to another cluster",
         [REFUSED_STOPPED_FROM_HOME] = "Job must be resumed in the cluster that forwarded it",
+        [REFUSED_FLOOD] = "Too many requests",
         [REFUSED_ROOT] = "Root job submission is disabled",
     };
     const char *text = texts[refusal->code < REFUSAL_CODES ? refusal->code : REFUSED_NOTHING];

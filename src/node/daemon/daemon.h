@@ -49,6 +49,7 @@ struct daemon {
     struct directory *directory;
     struct caller *callers; /* By stream. */
     uint32_t last_stream;
+    struct allowance *allowances; /* By user. */
 };
 
 /* uplink.c */

@@ -1,6 +1,7 @@
 /* relay.c - users' commands. The node asks the kernel who each is, vouches for that, and passes
  * their calls on unread. */
 #include "base/os/sockets.h"
+#include "node/daemon/allowance.h"
 #include "node/daemon/daemon.h"
 #include "wire/convert.h"
 #include "wire/home.h"
@@ -9,7 +10,6 @@
 #include <uthash.h>
 
 enum {
-
     /* Far beyond what the two ends of a stream allow each other. */
     UNANSWERED_BYTES = 8 * DATA_MAX_BYTES,
 };
@@ -24,6 +24,7 @@ struct caller {
     bool passed_on;
     int credit_owed;
     size_t unanswered_bytes;
+    struct allowance_share share;
     struct identity_wish wish;
     struct buffer call; /* Kept while the caller is looked up. */
     UT_hash_handle hh;
@@ -40,6 +41,7 @@ static void discard(struct caller *caller)
     identity_cancel(&caller->wish);
     INVARIANT(caller->daemon->callers);
     HASH_DELETE(hh, caller->daemon->callers, caller);
+    allowance_disconnect(&caller->daemon->allowances, &caller->share);
     channel_close(caller->channel);
     buffer_free(&caller->call);
     free(caller);
@@ -51,6 +53,33 @@ static void hang_up(void *owner)
     if (caller->passed_on)
         send_on(caller, FRAME_CLOSE, (struct bytes){0});
     discard(caller);
+}
+
+static Pb__Reply refusing(struct arena *arena, enum refusal_code code, const char *why)
+{
+    Pb__Reply reply = PB__REPLY__INIT;
+    reply.refusal = refusal_to_wire(arena, (struct refusal){code, .detail = why});
+    return reply;
+}
+
+/* If the user may not, the caller is gone. */
+static bool hold(struct caller *caller, size_t more_bytes)
+{
+    const char *why_not = allowance_hold(&caller->share, caller->unanswered_bytes + more_bytes);
+    if (!why_not)
+        return true;
+    struct arena arena = {0};
+    Pb__Reply reply = refusing(&arena, REFUSED_FLOOD, why_not);
+    if (!caller->has_called)
+        channel_send_message(caller->channel, FRAME_REPLY, 0, &reply.base);
+    arena_free(&arena);
+    hang_up(caller);
+    return false;
+}
+
+static void on_frame_begun(void *owner, size_t body_bytes)
+{
+    hold(owner, body_bytes);
 }
 
 static void pass_on_call(struct identity_wish *wish, struct bytes identity)
@@ -81,6 +110,8 @@ static void on_frame(void *owner, const struct frame *frame)
 {
     struct caller *caller = owner;
     caller->unanswered_bytes += FRAME_HEADER_BYTES + frame->body.size;
+    if (!hold(caller, 0))
+        return;
     if (frame->kind == FRAME_CALL && !caller->has_called) {
         take_call(caller, frame->body);
     } else if (frame->kind == FRAME_DATA && caller->passed_on &&
@@ -100,15 +131,10 @@ static void grant_credit(void *owner)
         send_on(caller, FRAME_CREDIT, (struct bytes){0});
 }
 
-static void turn_away(int fd)
+static void turn_away(int fd, enum refusal_code code, const char *why)
 {
     struct arena arena = {0};
-    Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(
-        &arena,
-        (struct refusal){REFUSED_PERMISSION,
-                         .detail = "This cluster was not started by root, so it serves only "
-                                   "the user who started it."});
+    Pb__Reply reply = refusing(&arena, code, why);
     frame_send(fd, FRAME_REPLY, &reply.base);
     close(fd);
     arena_free(&arena);
@@ -123,19 +149,27 @@ static struct caller *find_caller(const struct daemon *daemon, uint32_t stream)
 
 static void on_connection(void *owner, int fd)
 {
-    static const struct channel_handler handler = {on_frame, hang_up, grant_credit};
+    static const struct channel_handler handler = {on_frame, hang_up, grant_credit, on_frame_begun};
     struct daemon *daemon = owner;
     uid_t uid;
     gid_t gid;
     if (!socket_peer(fd, &uid, &gid) || (geteuid() != 0 && uid != geteuid())) {
-        turn_away(fd);
+        turn_away(
+            fd, REFUSED_PERMISSION,
+            "This cluster was not started by root, so it serves only the user who started it.");
+        return;
+    }
+    struct allowance_share share;
+    const char *why_not = allowance_connect(&daemon->allowances, uid, &share);
+    if (why_not) {
+        turn_away(fd, REFUSED_FLOOD, why_not);
         return;
     }
     do
         daemon->last_stream = daemon->last_stream % (STREAM_ONWARD - 1) + 1;
     while (find_caller(daemon, daemon->last_stream));
     struct caller *caller = xcalloc(1, sizeof *caller);
-    *caller = (struct caller){daemon, daemon->last_stream, .uid = uid, .gid = gid};
+    *caller = (struct caller){daemon, daemon->last_stream, .uid = uid, .gid = gid, .share = share};
     caller->channel = channel_open(daemon->loop, fd, &handler, caller);
     HASH_ADD(hh, daemon->callers, stream, sizeof caller->stream, caller);
 }
@@ -155,6 +189,7 @@ void relay_to_caller(struct daemon *daemon, const struct frame *frame)
     }
     channel_send(caller->channel, &(struct frame){frame->kind, 0, frame->body});
     caller->unanswered_bytes = 0;
+    allowance_hold(&caller->share, 0);
     caller->credit_owed += frame->kind == FRAME_REPLY;
     if (!channel_backlog(caller->channel))
         grant_credit(caller);

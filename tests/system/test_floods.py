@@ -1,0 +1,83 @@
+"""One user who floods the cluster does not lock out the others."""
+
+import contextlib
+import os
+import pwd
+import resource
+import socket
+import struct
+
+from harness import as_user, wait_for
+
+FILES = 512
+FRAME_CALL = 2
+LARGEST_FRAME = 32 * 1024 * 1024
+
+
+def few_files():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (FILES, FILES))
+
+
+@contextlib.contextmanager
+def connections(site, name, count):
+    """The kernel tells the node who the effective user was at the time of connecting."""
+    with contextlib.ExitStack() as stack:
+        ends = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(count)]
+        path, = site.home.rglob("commands.sock")
+        os.seteuid(pwd.getpwnam(name).pw_uid)
+        try:
+            for end in ends:
+                end.connect(str(path))
+        finally:
+            os.seteuid(0)
+        yield ends
+
+
+def runs_a_job(site, name):
+    return site.run("bsub", "-K", "true", code=None, **as_user(name)).returncode == 0
+
+
+def test_more_connections_than_the_node_has_descriptors_stop_only_their_user(site):
+    site.up(preexec_fn=few_files)
+
+    with connections(site, "nobody", FILES + 50):
+        for command in ["bjobs", "qstat"]:
+            refused = site.run(command, code=None, **as_user("nobody"))
+            assert refused.returncode and "too many commands running" in refused.stderr, command
+        assert runs_a_job(site, "daemon")
+
+    wait_for(lambda: runs_a_job(site, "nobody"), "the user to be served again")
+
+
+def test_the_clusters_own_user_has_no_limit(site):
+    site.up(preexec_fn=few_files)
+
+    with connections(site, "root", FILES // 2):
+        assert runs_a_job(site, "root")
+
+
+def test_large_requests_that_never_end_stop_only_their_user(site):
+    site.up()
+    header = struct.pack("!IIBBxx", LARGEST_FRAME, 0, FRAME_CALL, 1)
+
+    with connections(site, "nobody", 8) as ends:
+        for end in ends:
+            end.sendall(header + bytes(1024 * 1024))
+        refused = site.run("bsub", "true", code=255, **as_user("nobody"))
+        assert "would exceed 256 MB" in refused.stderr
+        assert runs_a_job(site, "daemon")
+
+    wait_for(lambda: runs_a_job(site, "nobody"), "the user to be served again")
+
+
+def test_others_are_served_while_one_user_calls_without_pause(site):
+    site.up().submit("-H", "-J", "many[1-1000]", "true", **as_user("nobody"))
+    loop = "while [ ! -e stop ]; do bjobs -u all -l > /dev/null && echo > flooding; done"
+    floods = [site.start("sh", "-c", loop, **as_user("nobody")) for _ in range(8)]
+    try:
+        site.wait_file("flooding")
+        assert runs_a_job(site, "daemon")
+    finally:
+        (site.work / "stop").touch()
+        for flood in floods:
+            flood.communicate()
