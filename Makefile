@@ -86,7 +86,7 @@ test-slow: test-packages
 
 test-faults: test-packages
 	@$(MAKE) --no-print-directory all
-	$(PYTEST) tests/faults
+	$(PYTEST) -n 2 tests/faults
 
 # One worker, since the tests share one installation of each kind.
 test-install: test-packages manuals
