@@ -15,7 +15,7 @@ BUILD_PACKAGES = gcc libc6-dev cmake pkgconf protobuf-c-compiler libprotobuf-c-d
 	libsqlite3-dev libssl-dev libjansson-dev libxxhash-dev uthash-dev zlib1g-dev libpq-dev \
 	libhwloc-dev libpam0g-dev libcurl4-openssl-dev libyaml-dev libjs-dygraphs
 TEST_PACKAGES = libcmocka-dev python3-pytest python3-pytest-xdist postgresql-15 iproute2 \
-	openmpi-bin libopenmpi-dev tcsh python3-yaml openssl tzdata
+	openmpi-bin libopenmpi-dev tcsh python3-yaml openssl tzdata curl
 KUBE_PACKAGES = python3-torch libwrap0 openssh-client
 CLIENT_PACKAGES = r-cran-batchtools python3-torch
 WEB_PACKAGES = chromium chromium-driver python3-selenium

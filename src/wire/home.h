@@ -22,8 +22,6 @@
 #define HOME_OUTPUT "output" /* A folder for each uid. */
 #define HOME_LSF "lsf"       /* LSF_ENVDIR: the files that LSF's clients open. */
 
-#define HOME_CLIENT_CONFIG HOME_LSF "/lsf.conf"
-
 #define HOME_RECORD_SUFFIX ".record" /* In a node's spool, one for each attempt. */
 
 /* SLUICE_HOME; else the user's own cluster, if there is one; else the system's. Absolute. */

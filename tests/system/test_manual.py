@@ -1,0 +1,300 @@
+"""The manual's shell examples, as a reader would type them, with this test's paths and hosts."""
+
+import gzip
+import json
+import re
+import shutil
+import textwrap
+import time
+
+import pytest
+
+import open_mpi
+from accounts import lsf_line
+from harness import PROJECT, free_address, queue, table, wait_for
+from pairs import named
+from postgres import postgres  # noqa: F401
+from sensing import mock_gpus
+from serving import serving
+from test_simulate import job as swf_job, swf
+from test_torque_log import end_line
+from torque import ME, qsub
+
+BLOCKS = [(page.name, textwrap.dedent(text)) for page in sorted(PROJECT.glob("docs/*.md"))
+          for text in re.findall(r"```sh\n(.*?) *```", page.read_text(encoding="utf-8"), re.S)]
+
+# Each has the reason, or the suite that does the same with its own words.
+NOT_RUN_HERE = {
+    ("confinement.md", "systemd-run"): "needs systemd",
+    ("installing.md", "sudo sluice up"): "needs systemd",
+    ("installing.md", "git archive"): "needs a RHEL-like system",
+    ("kubernetes.md", "sluice kube crds"): "tests/kube/test_install.py",
+    ("limits.md", "scripts/fuzz"): "make test-fuzz",
+    ("training-on-hosts.md", "cd examples"): "tests/clients/test_torch.py",
+    ("upgrading.md", "sluice down "): "tests/faults/test_upgrades.py",
+}
+FOREIGN = re.compile(r"(?<![\w./-])/(?!dev/null|bin/sh)\w|10\.0\.0\.1|:78[78]0|@db\b")
+claimed = []
+
+
+def blocks(page, start):
+    return [text for name, text in BLOCKS if name == page and text.startswith(start)]
+
+
+def example(page, start):
+    """Gives a test, as `text`, the one block of that page which starts so."""
+    (text,) = blocks(page, start)
+    claimed.append((page, text))
+    return pytest.mark.parametrize("text", [text], ids=[page])
+
+
+def localised(cluster, text, swaps=None):
+    swaps = {"/etc/sluice": "../config", "/lsf/work/": "lsf/", "/var/spool/": "spool/",
+             "/backup/": "./", **(swaps or {})}
+    pattern = re.compile("|".join(map(re.escape, swaps)))
+    assert not FOREIGN.search(pattern.sub("x", text)), "it would reach outside the test"
+    return pattern.sub(lambda found: str(swaps[found[0]]), text)
+
+
+def follow(cluster, text, swaps=None, **options):
+    return cluster.out("sh", "-ec", localised(cluster, text, swaps), **options)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+def jobs(cluster):
+    return [int(record["JOBID"]) for record in cluster.records("jobid", "-a")]
+
+
+def finish_all(cluster):
+    return [cluster.finish(job) for job in jobs(cluster)]
+
+
+def old_logs(cluster):
+    write(cluster.work / "spool/torque/server_priv/accounting/20200913", end_line("77.head"))
+    for site in "fab", "main":
+        write(cluster.work / f"lsf/{site}/logdir/lsb.acct", lsf_line(77, 1600001000))
+
+
+def test_every_example_is_run_or_has_a_reason():
+    excused = [(page, text) for page, start in NOT_RUN_HERE for text in blocks(page, start)]
+    assert sorted(claimed + excused) == sorted(BLOCKS)
+
+
+@example("accounting.md", "sluice import")
+def test_importing_from_lsf(cluster, text):
+    old_logs(cluster)
+    assert "Imported 1 job" in follow(cluster, text)
+    assert cluster.submit("true") == 9000000
+
+
+@example("moving-from-torque.md", "sluice down")
+def test_moving_from_torque(cluster, text):
+    old_logs(cluster.up())
+    follow(cluster, text, {"DIR": cluster.config})
+    assert cluster.submit("true") == 78
+
+
+@example("torque-jobs.md", "sluice down")
+def test_importing_from_torque(cluster, text):
+    old_logs(cluster.up())
+    assert "Imported 1 job" in follow(cluster, text)
+
+
+@example("cloud.md", "sluice up")
+def test_a_cloud(cloud, text):
+    cluster = cloud.cluster
+    shutil.copytree(PROJECT / "examples/cloud", cluster.work / "examples/cloud", symlinks=True)
+    cloud.data = cluster.home / "state/cloud/local/data"
+    follow(cluster, text, {"127.0.0.1:7870": free_address()})
+    cluster.wait_states({1: "RUN"})
+    assert len(cloud.machines()) == 2
+
+
+@example("cluster.md", "sluice up --listen")
+def test_joining(cluster, text):
+    start, invite, join = text.splitlines()
+    swaps = {"10.0.0.1:7870": free_address()}
+    follow(cluster, start, swaps)
+    token = follow(cluster, invite).split()[3]
+    follow(cluster.machine("node7"), join, {**swaps, "3f9c...": token})
+    cluster.wait_hosts(node7="ok")
+
+
+def with_mpi(cluster):
+    """Starts two hosts of two slots, and returns the variables that Open MPI needs on them."""
+    mca = {**open_mpi.prepare(cluster), "hwloc_base_binding_policy": "none"}
+    (cluster.work / "reduce").rename(cluster.work / "solver")
+    cluster.listen(slots=0).enrol("n1")
+    cluster.enrol("n2")
+    return {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            **{f"OMPI_MCA_{name}": value for name, value in mca.items()}}
+
+
+@example("cluster.md", "bsub -n 64")
+def test_mpi_under_lsf(cluster, text):
+    follow(cluster, text, {"-n 64": "-n 4 -o out", "ptile=16": "ptile=2"}, env=with_mpi(cluster))
+    assert finish_all(cluster) == ["DONE"]
+    assert (cluster.work / "out").read_text().count(" has 6 in ") == 4
+
+
+@example("torque-jobs.md", "pbsdsh")
+def test_mpi_under_torque(cluster, text):
+    job = qsub(cluster, "-V", "-d", cluster.work, "-l", "nodes=2:ppn=2", "-o", "out",
+               script=f"set -e\n{text}", env=with_mpi(cluster))
+    assert cluster.finish(job) == "DONE"
+    printed = (cluster.work / "out").read_text()
+    assert (printed.count(" has 6 in "), printed.count("\n")) == (4, 6)
+
+
+@example("cluster.md", "sluice up --store")
+def test_a_standby(cluster, postgres, text):  # noqa: F811
+    swaps = {"postgresql://sluice@db/sluice": f"'{postgres.url}'", "/shared/conf": cluster.config,
+             "head1:7870": free_address(), "head2:7870": free_address()}
+    standby = cluster.machine("head2")
+    for machine, line in zip([cluster, standby], text.splitlines(), strict=True):
+        follow(machine, line, {**swaps, "sluice up": f"sluice up --name {line.split()[-1]}"})
+    job = cluster.submit("-H", "true")
+    assert jobs(standby) == [job]
+
+
+@example("commands.md", "brsvadd")
+def test_reservations_of_lsf(cluster, text):
+    cluster.up(slots=16, hosts=3)
+    tomorrow = time.strftime("%Y:%m:%d", time.localtime(time.time() + 2 * 86400))
+    later = time.strftime("%Y:%m:%d", time.localtime(time.time() + 4 * 86400))
+    said = follow(cluster, text, {"node01": "host1", "node02": "host2", "node07": "host3",
+                                  "ann": ME, "-b 18": f"-b {tomorrow}:18",
+                                  "-e 23": f"-e {tomorrow}:23", "12:31": later})
+    assert f'Reservation "{ME}#0" is created' in said and said.count("is created") == 2
+    assert cluster.states(1) == ["PEND"]
+
+
+@example("maui-commands.md", "setres")
+def test_reservations_of_maui(cluster, text):
+    cluster.up(slots=8, hosts=6)
+    day = time.strftime("%m/%d/%y", time.localtime(time.time() + 30 * 86400))
+    said = follow(cluster, text, {"3/2": day, "n0[": "host["})
+    assert said.count("created") >= 3
+
+
+@example("forwarding.md", "sluice pair")
+def test_pairing(pair, text):
+    invite, accept, show = text.splitlines()
+    pair.start_far()
+    pair.home.up({**named("home"), "lsb.queues": queue("out", SNDJOBS_TO="in@far")})
+    token = follow(pair.far, invite).split()[4]
+    follow(pair.home, accept, {"10.0.0.1:7870": pair.far.address, "3f9c...": token})
+    wait_for(lambda: re.search(r"far +ok", follow(pair.home, show)), "the link")
+
+
+@example("hosts.md", "HWLOC_SYNTHETIC")
+def test_a_made_up_machine(cluster, text):
+    follow(cluster, text)
+    assert re.search(r"\s32\s", cluster.out("lshosts", "-w").splitlines()[1])
+
+
+@example("hosts.md", "#!/bin/sh")
+def test_an_elim(cluster, text):
+    write(cluster.folder / "etc/elim.site", localised(cluster, text, {"/scratch": cluster.work}))
+    cluster.up({"lsf.conf": f"LSF_SERVERDIR={cluster.folder}/etc\n",
+                "lsf.shared": table("Resource", "RESOURCENAME TYPE INTERVAL INCREASING",
+                                    "scratch Numeric 30 N", "os String 30 ()")})
+    assert cluster.finish(cluster.submit("-R", "select[scratch>0 && os==el9]", "true")) == "DONE"
+
+
+@example("resources.md", "bsub -gpu")
+def test_gpus(cluster, text):
+    mock_gpus(cluster)
+    write(cluster.work / "train", 'echo "$CUDA_VISIBLE_DEVICES" > "gpus-$LSB_JOBID"\n')
+    follow(cluster.up(slots=8), text, {"A100": "Mock", "-n 8": "-n 4"})
+    assert finish_all(cluster) == ["DONE"] * 4
+    assert [len(cluster.wait_file(f"gpus-{job}").split(",")) for job in jobs(cluster)] == [
+        2, 4, 1, 2]
+
+
+@example("resources.md", "bsub -n 4")
+def test_affinity(cluster, text):
+    cluster.up(env={"HWLOC_SYNTHETIC": "pack:2 [numa(memory=64GiB)] core:8 pu:2"})
+    follow(cluster, text, {"bsub": "bsub -H"})
+    assert "membind=localonly" in cluster.out("bjobs", "-UF", 1)
+
+
+@example("simulation.md", "sluice simulate")
+def test_simulating(cluster, text):
+    old_logs(cluster)
+    write(cluster.work / "new-conf/lsb.queues", queue("normal"))
+    (cluster.work / "KTH-SP2-1996-2.swf.gz").write_bytes(
+        gzip.compress(swf(swf_job(0, 60, 2)).encode()))
+    in_words, in_json = text.splitlines()
+    assert "wait" in follow(cluster, in_words).lower()
+    assert json.loads(follow(cluster, in_json))["jobs"] == 1
+
+
+@example("whatif.md", "cp -r")
+def test_trying_policies(cluster, text):
+    old_logs(cluster.up({"lsb.queues": queue("normal")}, hosts=2))
+    shutil.copytree(cluster.config, cluster.work / "old-conf")
+    cluster.run("bsub", "-K", "sleep 1")
+    follow(cluster, text, {"gpu07": "host1"})
+    assert "<html" in (cluster.work / "answer.html").read_text()
+
+
+@example("store.md", "createuser")
+def test_starting_on_postgresql(cluster, postgres, text):  # noqa: F811
+    """The fixture has made the user and the database."""
+    follow(cluster, text.splitlines()[-1],
+           {"postgresql://sluice@db.example.org/sluice": f"'{postgres.url}'"})
+    cluster.submit("-H", "true")
+    assert postgres.sql("SELECT count(*) FROM jobs") == "1"
+
+
+@example("store.md", "sluice backup")
+def test_backing_up(cluster, text):
+    follow(cluster.up(), text)
+    assert (cluster.work / "sluice-monday").stat().st_size
+
+
+@example("store.md", "sluice down  ")
+def test_restoring(cluster, text):
+    kept = cluster.up().submit("-H", "true")
+    cluster.run("sluice", "backup", "sluice-monday")
+    cluster.submit("-H", "true")
+    follow(cluster, text)
+    assert jobs(cluster) == [kept]
+
+
+@example("store.md", "sluice down\n")
+def test_changing_the_store(cluster, postgres, text):  # noqa: F811
+    job = cluster.up().submit("-H", "true")
+    follow(cluster, text, {"/tmp/move": "move",
+                           "postgresql://sluice@db.example.org/sluice": f"'{postgres.url}'"})
+    assert jobs(cluster) == [job]
+    assert postgres.sql("SELECT count(*) FROM jobs") == "1"
+
+
+@example("torque.md", "qmgr")
+def test_a_first_torque_queue(cluster, text):
+    assert follow(cluster.up(), text) == "1.sluice\n"
+    assert cluster.finish(1) == "DONE"
+
+
+@example("web.md", "sluice web")
+def test_listing_jobs_over_http(cluster, text):
+    """The first line would take a fixed port."""
+    cluster.up().submit("-H", "-J", "listed", "true")
+    with serving(cluster) as url:
+        said = follow(cluster, text.partition("\n")[2], {"http://127.0.0.1:7880/": url})
+    assert '"listed"' in said
+
+
+@example("web.md", "curl")
+def test_submitting_over_http(cluster, text):
+    token = cluster.up().out("sluice", "token").strip()
+    with serving(cluster) as url:
+        follow(cluster, text, {"http://127.0.0.1:7880/": url}, env={"TOKEN": token})
+    assert cluster.field(1, "command") == "make sim"
