@@ -20,3 +20,38 @@ foreach(suite ${suites})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900) # An endless loop fails, and is named.
 endforeach()
+
+# Each fuzz/fuzz_NAME.c is a fuzz target. scripts/fuzz links it with libFuzzer, and every other build
+# with a main() that replays the inputs in fuzz/corpus/NAME.
+option(SLUICE_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+add_library(fuzzing OBJECT fuzz/fence.c)
+add_library(fuzzing-batch STATIC fuzz/notation.c fuzz/site.c)
+target_link_libraries(fuzzing PUBLIC base)
+target_link_libraries(fuzzing-batch PUBLIC controller node sim)
+foreach(fenced file_resolve file_is_directory getpwnam_r getgrnam_r getpwuid)
+  target_link_options(fuzzing INTERFACE -Wl,--wrap=${fenced})
+endforeach()
+if(SLUICE_FUZZ)
+  target_link_options(fuzzing INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(fuzzing PRIVATE fuzz/replay.c)
+endif()
+
+add_custom_target(fuzz-targets)
+file(GLOB targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+foreach(target ${targets})
+  string(REGEX REPLACE "^.*/fuzz_(.*)\\.c$" "\\1" name ${target})
+  add_executable(fuzz-${name} ${target})
+  if(name MATCHES "^kube_|^manifests$") # workloads/ and lsf/ have functions of the same name.
+    target_link_libraries(fuzz-${name} fuzzing kube)
+  else()
+    target_link_libraries(fuzz-${name} fuzzing fuzzing-batch)
+  endif()
+  set_target_properties(fuzz-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(fuzz-targets fuzz-${name})
+  if(NOT SLUICE_FUZZ)
+    add_test(NAME fuzz-${name} COMMAND fuzz-${name} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus/${name})
+    set_tests_properties(fuzz-${name} PROPERTIES TIMEOUT 60)
+  endif()
+endforeach()

@@ -8,6 +8,16 @@ enum {
     ALIGNMENT = 8,
 };
 
+/* A sanitizer sees an overrun only at the end of a block, so under a fuzzer none is shared. */
+#ifdef __has_feature
+#if __has_feature(coverage_sanitizer)
+#define SHARES_BLOCKS false
+#endif
+#endif
+#ifndef SHARES_BLOCKS
+#define SHARES_BLOCKS true
+#endif
+
 struct arena_block {
     struct arena_block *older;
     size_t size;
@@ -17,7 +27,8 @@ struct arena_block {
 
 static struct arena_block *add_block(struct arena *arena, size_t needed)
 {
-    size_t size = MAX(needed, MIN(MAX(arena->total_bytes, SMALLEST_BLOCK), LARGEST_SHARED_BLOCK));
+    size_t usual = MIN(MAX(arena->total_bytes, SMALLEST_BLOCK), LARGEST_SHARED_BLOCK);
+    size_t size = SHARES_BLOCKS ? MAX(needed, usual) : needed;
     struct arena_block *block = xcalloc(1, sizeof *block + size);
     block->size = size;
     block->older = arena->newest;
@@ -29,7 +40,7 @@ static struct arena_block *add_block(struct arena *arena, size_t needed)
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     INVARIANT(!size || count < SIZE_MAX / 2 / size);
-    size_t needed = roundup(count * size, ALIGNMENT);
+    size_t needed = SHARES_BLOCKS ? roundup(count * size, ALIGNMENT) : count * size;
     struct arena_block *block = arena->newest;
     if (!block || block->size - block->used < needed)
         block = add_block(arena, needed);

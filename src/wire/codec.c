@@ -30,12 +30,41 @@ void *message_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
     return message;
 }
 
-void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
-                     struct bytes packed)
+static void *unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                    struct bytes packed)
 {
     struct budget budget = {arena, UNPACKED_MAX_BYTES};
     ProtobufCAllocator allocator = {allocate, leave_to_arena, &budget};
     return protobuf_c_message_unpack(type, &allocator, packed.size, packed.data);
+}
+
+/* Whether the bytes may hold the field number 0, padded to more than one byte. */
+static bool may_pad_zero(struct bytes packed)
+{
+    const uint8_t *data = packed.data;
+    for (size_t at = 1; at < packed.size; at++) {
+        const uint8_t *zero = memchr(data + at, 0, packed.size - at);
+        if (!zero)
+            break;
+        if ((zero[-1] & 0xF8) == 0x80)
+            return true;
+        at = (size_t)(zero - data);
+    }
+    return false;
+}
+
+/* protobuf-c keeps such a field as an unknown one, packs it without the padding, and then refuses
+ * it. Once stored, the record could never be read again. */
+void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                     struct bytes packed)
+{
+    void *message = unpack(arena, type, packed);
+    if (!message || !may_pad_zero(packed))
+        return message;
+    struct arena trial = {0};
+    bool survives = unpack(&trial, type, message_pack(&trial, message)) != NULL;
+    arena_free(&trial);
+    return survives ? message : NULL;
 }
 
 struct bytes message_pack(struct arena *arena, const ProtobufCMessage *message)

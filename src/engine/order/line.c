@@ -6,7 +6,7 @@ enum {
 
 static struct line_entry *entries_of(const struct line *line)
 {
-    return line->entries + line->gone;
+    return line->entries ? line->entries + line->gone : NULL;
 }
 
 static void widen(struct line_entry *summary, const struct line_entry *entry)

@@ -1,0 +1,25 @@
+/* fuzz.h - what the fuzz targets share. A target reports a fault by breaking an INVARIANT. */
+#pragma once
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/policy.h"
+
+#define FUZZ_NOW_MS (20000 * DAY_MS)
+
+/* Each fuzz_NAME.c defines this. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* fence.c */
+
+/* An empty folder of this process's own. The product can reach no file outside it. */
+const char *fence_folder(void);
+
+/* site.c */
+
+/* Leaves in that folder only the files of `text`, each of which follows a line "@@ NAME". `names`
+ * are those allowed, with blanks between them, and the first stands for any other. */
+const char *site_write(struct arena *arena, const char *names, const char *text);
+
+/* A small cluster that uses most kinds of rule. It lasts as long as the process. */
+const struct policy *site_policy(void);

@@ -1,0 +1,44 @@
+/* A log in any format: lsb.acct, Torque's or SWF. */
+#include "base/os/files.h"
+#include "fuzz.h"
+#include "lsf/accounting/finish.h"
+#include "sim/traces/trace.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static void read_as_trace(struct arena *arena, const uint8_t *data, size_t size)
+{
+    char *path = file_resolve(arena, fence_folder(), "log");
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    INVARIANT(fd >= 0 && file_write_fd(fd, data, size));
+    close(fd);
+    struct trace trace = {0};
+    trace_read(&trace, (struct strings){&path, 1}, NULL, &(struct error){""});
+    VEC_EACH (job, trace.jobs)
+        INVARIANT(job->run_ms > 0 && job->slots > 0);
+    trace_free(&trace);
+}
+
+/* As `sluice import` and `bacct -f` do. */
+static void read_as_history(struct arena *arena, char *line)
+{
+    struct finish finish;
+    struct buffer again = {0};
+    if (!finish_is_on(line) || !finish_read(arena, line, &finish, &(struct error){""}))
+        return;
+    message_pack(arena, &finish_view(arena, &finish)->base);
+    finish_write(&again, finish.job, finish.element, finish.index, "1");
+    buffer_free(&again);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    read_as_trace(&arena, data, size);
+    struct strings lines = text_split(&arena, arena_copy(&arena, data, size), "\n");
+    EACH (line, lines.items, lines.count)
+        read_as_history(&arena, *line);
+    arena_free(&arena);
+    return 0;
+}
