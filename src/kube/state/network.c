@@ -1,7 +1,6 @@
 /* network.c - Volcano's HyperNodes as the engine's domains, with a level for each tier. */
+#include "base/pattern.h"
 #include "kube/rules/rules.h"
-
-#include <regex.h>
 
 enum {
     MOST_TIERS = 16,
@@ -59,8 +58,7 @@ static bool compile(const char *go, regex_t *pattern, struct error *err)
         buffer_append(&posix, digit ? "[0-9]" : at, digit ? strlen("[0-9]") : 1);
         at += digit;
     }
-    bool compiled =
-        is_modest(go) && regcomp(pattern, buffer_text(&posix), REG_EXTENDED | REG_NOSUB) == 0;
+    bool compiled = is_modest(go) && pattern_compile(pattern, buffer_text(&posix), 0);
     buffer_free(&posix);
     return compiled || FAIL(err, "the pattern \"%.100s\" is malformed or too large", go);
 }

@@ -13,6 +13,7 @@ struct requirement {
     const char *unsupported; /* The first part that is valid in LSF and has no effect here. */
     bool stated;             /* Some string has been added. */
     bool has_tasks;          /* The job has said how many. */
+    size_t copied_bytes;     /* Each select[] copies all those before it. */
     bool compound;
     bool open_ended; /* Its last term has no number, and takes the job's remaining tasks. */
     struct requirement *others; /* One for each of the request's alternatives. */

@@ -6,17 +6,27 @@
 enum {
     MOST_DEPTH = 64,
     MOST_NODES = 200000,
+    MOST_TEXT_MB = 32,
+    MOST_ANCHORS = 1000,
 };
 
 struct conversion {
     yaml_document_t document;
     size_t nodes;
+    size_t text_bytes;
     struct arena *arena;
     struct strings *repeated;
     struct error *err;
 };
 
 static json_t *convert(struct conversion *conversion, int index, int depth);
+
+static bool count_text(struct conversion *conversion, const yaml_node_t *scalar)
+{
+    conversion->text_bytes += scalar->data.scalar.length;
+    return conversion->text_bytes <= (size_t)MOST_TEXT_MB << 20 ||
+           FAIL(conversion->err, "with its aliases it has more than %d MB of text", MOST_TEXT_MB);
+}
 
 static json_t *convert_scalar(const yaml_node_t *node)
 {
@@ -44,6 +54,8 @@ static bool add_pair(struct conversion *conversion, json_t *map, yaml_node_pair_
     const yaml_node_t *key = yaml_document_get_node(&conversion->document, pair.key);
     if (key->type != YAML_SCALAR_NODE)
         return FAIL(conversion->err, "line %zu: a key must be text", key->start_mark.line + 1);
+    if (!count_text(conversion, key))
+        return false;
     const char *name = (const char *)key->data.scalar.value;
     json_t *value = convert(conversion, pair.value, depth + 1);
     if (value && text_equal(name, "<<") && json_is_object(value))
@@ -80,7 +92,7 @@ static json_t *convert(struct conversion *conversion, int index, int depth)
         return NULL;
     }
     if (node->type == YAML_SCALAR_NODE)
-        return convert_scalar(node);
+        return count_text(conversion, node) ? convert_scalar(node) : NULL;
     return node->type == YAML_SEQUENCE_NODE ? convert_sequence(conversion, node, depth)
                                             : convert_mapping(conversion, node, depth);
 }
@@ -92,21 +104,33 @@ static void describe_problem(const yaml_parser_t *parser, const char *text, stru
               indented_by_tab ? " (YAML does not allow tabs for indenting)" : "");
 }
 
-/* libyaml takes time in the square of the depth, so that is looked at before it loads anything. */
-static bool is_shallow(const char *text, size_t size, struct error *err)
+static bool has_anchor(const yaml_event_t *event)
+{
+    return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+           (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
+           (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
+}
+
+/* libyaml takes time in the square of the depth, and of the anchors, so those are looked at before
+ * it loads anything. */
+static bool is_modest(const char *text, size_t size, struct error *err)
 {
     yaml_parser_t parser;
     yaml_event_t event;
     int depth = 0;
+    int anchors = 0;
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, size);
     for (bool more = true; more && depth <= MOST_DEPTH && yaml_parser_parse(&parser, &event);) {
         depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
         depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+        anchors += has_anchor(&event);
         more = event.type != YAML_STREAM_END_EVENT;
         yaml_event_delete(&event);
     }
     yaml_parser_delete(&parser);
+    if (anchors > MOST_ANCHORS)
+        return FAIL(err, "it has more than %d anchors", MOST_ANCHORS);
     return depth <= MOST_DEPTH || FAIL(err, "it is nested more than %d deep", MOST_DEPTH);
 }
 
@@ -116,7 +140,7 @@ json_t *yaml_decode_sized(const char *text, size_t size, struct arena *arena,
     struct conversion conversion = {.arena = arena, .repeated = repeated, .err = err};
     yaml_parser_t parser;
     json_t *tree = NULL;
-    if (!is_shallow(text, size, err))
+    if (!is_modest(text, size, err))
         return NULL;
     error_set(err, "it is not valid UTF-8");
     yaml_parser_initialize(&parser);

@@ -1,3 +1,4 @@
+#include "base/buffer.h"
 #include "testing.h"
 #include "workloads/syntax/quantity.h"
 #include "workloads/syntax/times.h"
@@ -128,6 +129,34 @@ static void yaml_merges_and_tells_of_keys_that_stand_twice(void **state)
     json_decref(tree);
 }
 
+static void expect_yaml(struct buffer *text, const char *complaint)
+{
+    struct error err;
+    json_t *tree = yaml_decode(text->data, scratch, &(struct strings){0}, &err);
+    assert_string_equal(tree ? "" : err.text, complaint);
+    json_decref(tree);
+}
+
+static void yaml_bounds_its_anchors_and_what_aliases_stand_for(void **state)
+{
+    struct buffer text = {0};
+    for (int i = 0; i < 1000; i++)
+        buffer_printf(&text, "- &a%d x\n", i);
+    expect_yaml(&text, "");
+    buffer_puts(&text, "- &last []\n");
+    expect_yaml(&text, "it has more than 1000 anchors");
+
+    buffer_truncate(&text, 0);
+    buffer_puts(&text, "- &a ");
+    buffer_repeat(&text, 'x', MIB);
+    for (int i = 1; i < 32; i++)
+        buffer_puts(&text, "\n- *a");
+    expect_yaml(&text, "");
+    buffer_puts(&text, "\n- {*a : ~}");
+    expect_yaml(&text, "with its aliases it has more than 32 MB of text");
+    buffer_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +165,7 @@ int main(void)
         TEST(durations_follow_each_ones_rules),
         TEST(timestamps_go_both_ways),
         TEST(skimming_drops_only_ballast),
+        TEST(yaml_bounds_its_anchors_and_what_aliases_stand_for),
         TEST(yaml_merges_and_tells_of_keys_that_stand_twice),
     };
     return RUN_SUITE(tests);

@@ -5,7 +5,6 @@
 
 enum {
     DIGEST_MAX_BYTES = 4094,
-    DIRECTIVE_MAX_LINES = 200,
 };
 
 /* These read a normalised script, which ends with a NUL. Any text after an earlier NUL is data. */
@@ -58,10 +57,13 @@ static const char *continuation_in(const char *line)
 
 /* Follows trailing backslashes, and leaves `*line` at the last line that it took. */
 static bool split_directive(struct arena *arena, const char **line, int *number,
-                            struct strings *words, struct error *err)
+                            size_t *reread_bytes, struct strings *words, struct error *err)
 {
     const char *text = "";
     for (int parts = 0; parts < DIRECTIVE_MAX_LINES; parts++) {
+        *reread_bytes += strlen(text);
+        if (*reread_bytes > DIRECTIVES_MAX_REREAD_BYTES)
+            return FAIL(err, "The " DIRECTIVES_TOO_LONG);
         const char *part = continuation_in(*line);
         char *joined = arena_printf(arena, "%s%.*s", text, (int)strcspn(part, "\n"), part);
         enum split_result result = split_words(arena, joined, words, err);
@@ -120,13 +122,14 @@ static void warn_of_doubtful_lines(struct draft *draft)
 bool script_read_directives(struct draft *draft, struct command_line *options)
 {
     int number = 1;
+    size_t reread_bytes = 0;
     warn_of_doubtful_lines(draft);
     for (const char *line = draft->script.data; line; line = next_line(line), number++) {
         if (!directive_in(line))
             continue;
         struct strings words;
         struct error err;
-        bool read = split_directive(draft->arena, &line, &number, &words, &err) &&
+        bool read = split_directive(draft->arena, &line, &number, &reread_bytes, &words, &err) &&
                     options_parse(draft->arena, &bsub_syntax, words, options, &err) &&
                     (!options->operands.count ||
                      FAIL(&err, "%s: Bad argument", options->operands.items[0]));

@@ -43,6 +43,9 @@ static bool read_item(struct draft *draft, char *item, struct wishes *wishes)
     if (!*variable.name || strpbrk(variable.name, BLANKS) || (dropped && value))
         return OBJECT(draft, BAD_LIST,
                       "Its items are NAME, NAME=value or ~NAME, with commas between them.");
+    if (wishes->count == NAMED_VARIABLES_MAX)
+        return OBJECT(draft, BAD_LIST,
+                      arena_printf(draft->arena, "It may name %d variables.", NAMED_VARIABLES_MAX));
     if (!dropped)
         variable.value = value ? lsf_unquote(text_trim(value)) : getenv(variable.name);
     ARENA_PUSH(draft->arena, wishes->variables, wishes->count, variable);

@@ -1,7 +1,6 @@
 /* orders.c - canceljob, setspri, sethold, releasehold, runjob and setqos. */
+#include "base/pattern.h"
 #include "torque/commands/maui/maui.h"
-
-#include <regex.h>
 
 enum {
     MOST_SYSTEM_PRIORITY = 1000,
@@ -118,11 +117,12 @@ static int find_matches(struct pbs_session *session, const char *operand, job_id
     if (!server)
         return EXIT_FAILURE;
     if (strlen(operand) > PATTERN_MAX_BYTES ||
-        regcomp(&pattern,
-                arena_printf(arena, "^(%s)$", text_equal(operand, "ALL") ? ".*" : operand),
-                REG_EXTENDED | REG_NOSUB))
-        return maui_fail(session, "'%.80s' is no regular expression of up to %d bytes", operand,
-                         PATTERN_MAX_BYTES);
+        !pattern_compile(&pattern,
+                         arena_printf(arena, "^(%s)$", text_equal(operand, "ALL") ? ".*" : operand),
+                         0))
+        return maui_fail(session,
+                         "'%.80s' is no regular expression of up to %d bytes, or too intricate",
+                         operand, PATTERN_MAX_BYTES);
     bool fetched = roll_fetch(
         &roll, session,
         (Pb__Survey){.states = STATES_UNFINISHED,

@@ -1,9 +1,9 @@
 /* setres.c - setres and releaseres. */
 #include "base/os/clock.h"
+#include "base/pattern.h"
 #include "torque/commands/maui/maui.h"
 #include "torque/syntax/values.h"
 
-#include <regex.h>
 #include <time.h>
 
 enum {
@@ -85,10 +85,10 @@ static int match_hosts(struct pbs_session *session, const char *operand,
     regex_t pattern;
     if (!cluster)
         return EXIT_FAILURE;
-    if (strlen(operand) > PATTERN_MAX_BYTES ||
-        regcomp(&pattern, operand, REG_EXTENDED | REG_ICASE | REG_NOSUB))
-        return maui_fail(session, "'%.80s' is no regular expression of up to %d bytes", operand,
-                         PATTERN_MAX_BYTES);
+    if (strlen(operand) > PATTERN_MAX_BYTES || !pattern_compile(&pattern, operand, REG_ICASE))
+        return maui_fail(session,
+                         "'%.80s' is no regular expression of up to %d bytes, or too intricate",
+                         operand, PATTERN_MAX_BYTES);
     MESSAGE_EACH (host, cluster, hosts)
         if ((*host)->max_slots && !regexec(&pattern, (*host)->name, 0, NULL, 0))
             MESSAGE_PUSH(&session->arena, terms, hosts, (*host)->name);

@@ -1,5 +1,6 @@
 /* exports.c - the variables that go with a job: PBS_O_*, and those of -V and -v. */
 #include "base/buffer.h"
+#include "client/script.h"
 #include "torque/commands/submit/submit.h"
 #include "torque/syntax/resources.h"
 #include "wire/frame.h"
@@ -32,6 +33,8 @@ static bool read_list(struct pbs_draft *draft, const char *text, struct strings 
         size_t length = strcspn(text_trim(item), "=");
         if (*item && (!length || strcspn(item, BLANKS) < length))
             return FAIL(&draft->err, "its items are NAME or NAME=value");
+        if (*item && named->count == NAMED_VARIABLES_MAX)
+            return FAIL(&draft->err, "it may name %d variables", NAMED_VARIABLES_MAX);
         if (item[length])
             strings_add(draft->arena, named, item);
         else if (*item)

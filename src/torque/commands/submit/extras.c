@@ -6,9 +6,7 @@
 
 static bool take_depend(struct pbs_draft *draft, const char *value)
 {
-    bool adds = draft->depend && !draft->depend_is_replaceable;
-    draft->depend = adds ? arena_printf(draft->arena, "%s,%s", draft->depend, value) : value;
-    draft->depend_is_replaceable = false;
+    strings_add(draft->arena, &draft->depend_parts, value);
     return depend_parse(draft->arena, value, &(struct job_links){0}, &draft->err);
 }
 

@@ -16,6 +16,7 @@
 enum {
     NAME_MAX_BYTES = 256,
     PRIORITY_MAX = 1023,
+    MOST_WARNINGS = 100,
 };
 
 void draft_add_warning(struct pbs_draft *draft, const char *format, ...)
@@ -24,6 +25,8 @@ void draft_add_warning(struct pbs_draft *draft, const char *format, ...)
     va_start(arguments, format);
     const char *warning = arena_vprintf(draft->arena, format, arguments);
     va_end(arguments);
+    if (draft->warnings.count >= MOST_WARNINGS)
+        warning = "further warnings are left out";
     if (!strings_contain(draft->warnings, warning))
         strings_add(draft->arena, &draft->warnings, warning);
 }
@@ -346,7 +349,7 @@ void draft_begin_terms(struct pbs_draft *draft)
 
 int draft_take_options(struct pbs_draft *draft, const struct pbs_line *line)
 {
-    draft->depend_is_replaceable = true;
+    draft->depend_parts = (struct strings){0};
     EACH (option, line->options, line->option_count) {
         __auto_type take = takers[(unsigned char)option->letter];
         bool lacks_value =
@@ -357,6 +360,8 @@ int draft_take_options(struct pbs_draft *draft, const struct pbs_line *line)
             return pbs_usage(draft->session, "illegal -%c value: %s", option->letter,
                              text_flatten(draft->err.text));
     }
+    if (draft->depend_parts.count)
+        draft->depend = strings_join(draft->arena, draft->depend_parts, ",");
     return 0;
 }
 

@@ -9,10 +9,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum {
-    DIRECTIVE_MAX_LINES = 200
-};
-
 int source_read(struct pbs_draft *draft, const char *path, struct bytes *script)
 {
     struct buffer content = {0};
@@ -39,6 +35,7 @@ struct scan {
     const char *prefix;
     const char *line; /* NULL after the last. */
     int number;
+    size_t reread_bytes;
 };
 
 static void advance(struct scan *scan)
@@ -66,6 +63,9 @@ static bool split_directive(struct pbs_draft *draft, struct scan *scan, struct s
 {
     const char *text = "";
     for (int parts = 0; scan->line && parts < DIRECTIVE_MAX_LINES; parts++) {
+        scan->reread_bytes += strlen(text);
+        if (scan->reread_bytes > DIRECTIVES_MAX_REREAD_BYTES)
+            return FAIL(&draft->err, "the " DIRECTIVES_TOO_LONG);
         const char *directive = directive_in(scan);
         const char *part = directive ? directive : scan->line;
         part = parts && text_ends(text, ",") ? skip_spaces(part) : part;

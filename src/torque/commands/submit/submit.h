@@ -15,8 +15,8 @@ struct pbs_draft {
     bool alters;
     struct pairs resources;
     bool has_new_resources;
-    const char *depend; /* Or NULL. */
-    bool depend_is_replaceable;
+    const char *depend;          /* Or NULL. */
+    struct strings depend_parts; /* Of the options being taken, which together replace it. */
     struct strings variable_lists;
     bool exports_all;
     bool is_quiet;

@@ -1,9 +1,8 @@
 /* values.c - the values of settings, by their types. */
 #include "torque/syntax/values.h"
+#include "base/pattern.h"
 #include "base/units.h"
 #include "torque/config/maui/reader.h"
-
-#include <regex.h>
 
 #define NUMBER_MAX 1e15
 #define SEPARATORS " ,:;"
@@ -175,10 +174,10 @@ static bool read_hosts(struct maui_reader *reader, struct maui_setting *setting,
                     (!brace || (!strchr(brace + 1, '{') && strcspn(brace, "}") <= 3));
         for (const char *at = *word; (at = strchr(at, '\\')); at++)
             tame &= at[1] < '0' || at[1] > '9';
-        if (!tame || regcomp(&compiled, *word, REG_EXTENDED | REG_NOSUB))
+        if (!tame || !pattern_compile(&compiled, *word, 0))
             return FAIL(err,
                         "\"%.100s\" is no regular expression of up to %d bytes, with at most one "
-                        "{n} and no back-reference",
+                        "{n}, few repeats of repeats and no back-reference",
                         *word, EXPRESSION_MAX_BYTES);
         regfree(&compiled);
     }

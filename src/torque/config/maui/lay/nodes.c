@@ -1,8 +1,8 @@
 /* nodes.c - NODECFG, and the hosts that a HOSTLIST names. */
+#include "base/pattern.h"
 #include "torque/config/maui/lay/lay.h"
 
 #include <math.h>
-#include <regex.h>
 
 static void add_name(struct policy *policy, struct members *members, const char *name,
                      bool excluded)
@@ -14,7 +14,7 @@ static void add_name(struct policy *policy, struct members *members, const char 
 static void add_matches(struct policy *policy, struct members *hosts, const char *expression)
 {
     regex_t compiled;
-    if (regcomp(&compiled, expression, REG_EXTENDED | REG_NOSUB | REG_ICASE))
+    if (!pattern_compile(&compiled, expression, REG_ICASE))
         return;
     EACH (name, policy->host_names.items, policy->host_names.count)
         if (!regexec(&compiled, *name, 0, NULL, 0))

@@ -1,0 +1,59 @@
+/* Scripts whose directives would cost time or memory in the square of their size. */
+#include "base/buffer.h"
+#include "lsf/commands/submit/submit.h"
+#include "testing.h"
+
+static char *repeated(const char *head, const char *part, int times, const char *tail)
+{
+    struct buffer text = {0};
+    buffer_puts(&text, head);
+    for (int i = 0; i < times; i++)
+        buffer_puts(&text, part);
+    buffer_puts(&text, tail);
+    return buffer_finish(&text, scratch);
+}
+
+/* Why it is refused, or "". */
+static const char *objection_to(const char *script)
+{
+    struct session session = {.hosts = MESSAGE_NEW(scratch, cluster)};
+    struct draft draft = {&session, scratch, .script = {script, strlen(script)}};
+    return draft_make_remote(&draft, &(struct command_line){0}, "/")
+               ? ""
+               : arena_printf(scratch, "%s: %s", draft.objection.words,
+                              text_or(draft.objection.detail, ""));
+}
+
+static void hundreds_of_selections_are_taken_but_not_thousands(void **state)
+{
+    assert_string_equal(objection_to(repeated("", "#BSUB -R select[mem>1]\n", 200, "true\n")), "");
+    assert_non_null(strstr(objection_to(repeated("", "#BSUB -R select[mem>1]\n", 2000, "true\n")),
+                           "too many select[] sections"));
+}
+
+static void continued_directives_are_bounded_over_the_whole_script(void **state)
+{
+    const char *one = repeated("#BSUB -P p ", repeated("-P p", " ", 1000, "\\\n"), 190, "\n");
+    assert_string_equal(objection_to(repeated("", one, 1, "true\n")), "");
+    assert_non_null(strstr(objection_to(repeated("", one, 2, "true\n")), DIRECTIVES_TOO_LONG));
+}
+
+static void a_list_names_only_so_many_variables(void **state)
+{
+    for (int over = 0; over <= 1; over++) {
+        struct draft draft = {.arena = scratch};
+        strings_add(scratch, &draft.variables,
+                    repeated("", "A=1,", NAMED_VARIABLES_MAX + over, ""));
+        assert_int_equal(draft_environment(&draft, &(struct bytes){0}), !over);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(hundreds_of_selections_are_taken_but_not_thousands),
+        TEST(continued_directives_are_bounded_over_the_whole_script),
+        TEST(a_list_names_only_so_many_variables),
+    };
+    return RUN_SUITE(tests);
+}
