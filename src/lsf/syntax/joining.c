@@ -5,8 +5,14 @@
 
 #include <ctype.h>
 
+enum {
+    MOST_PARTS = 64,
+    MOST_COPIED_BYTES = 32 << 20, /* Each body that is added copies those before it. */
+};
+
 struct joining {
     struct arena *arena;
+    size_t copied_bytes;
     struct part {
         const char *name;
         const char *body;
@@ -45,12 +51,13 @@ static bool add_part(struct joining *joining, struct part part)
 {
     EACH (earlier, joining->parts, joining->count) {
         if (text_equal_nocase(earlier->name, part.name)) {
+            joining->copied_bytes += strlen(earlier->body);
             earlier->body = join_bodies(joining->arena, *earlier, part.body);
-            return earlier->body != NULL;
+            return earlier->body && joining->copied_bytes <= MOST_COPIED_BYTES;
         }
     }
     ARENA_PUSH(joining->arena, joining->parts, joining->count, part);
-    return true;
+    return joining->count <= MOST_PARTS;
 }
 
 /* Takes the section's name off the end of `head`. */

@@ -31,7 +31,8 @@ bool pbs_parse_duration(const char *text, int64_t *duration_ms)
     *duration_ms = 0;
     for (size_t i = 0; i < count; i++)
         *duration_ms += fields[count - 1 - i] * units_ms[i];
-    return !*text && *duration_ms <= AMOUNT_MAX;
+    /* It is stored as text that begins with the hours, and must be readable again. */
+    return !*text && *duration_ms / HOUR_MS <= INT32_MAX;
 }
 
 char *pbs_duration_text(struct arena *arena, int64_t duration_ms)
