@@ -17,6 +17,7 @@ struct reader {
     struct notebook notebook;
     bool directives;
     int depth;
+    const char *includers[INCLUDE_MAX_DEPTH]; /* The first `depth` are being read. */
     int files;
     size_t bytes;
     struct source_lines lines;
@@ -56,17 +57,28 @@ static char *after_word(char *line, const char *word)
     return matches ? text_trim(line + length) : NULL;
 }
 
+/* Following a circle to the greatest depth would read every line hundreds of times. */
+static bool is_being_read(const struct reader *reader, struct place place, const char *path)
+{
+    EACH (includer, reader->includers, reader->depth)
+        if (file_is_same(*includer, path))
+            return true;
+    return file_is_same(place.file, path);
+}
+
 static void include(struct reader *reader, struct place place, const char *name)
 {
     struct arena *arena = reader->notebook.arena;
-    if (reader->depth >= INCLUDE_MAX_DEPTH || ++reader->files > INCLUDE_MAX_FILES) {
+    const char *path = file_resolve(arena, file_parent(arena, place.file), name);
+    if (reader->depth >= INCLUDE_MAX_DEPTH || ++reader->files > INCLUDE_MAX_FILES ||
+        is_being_read(reader, place, path)) {
         NOTE_ERROR(reader->notebook, place, "#INCLUDE",
                    "includes may nest %d deep and number %d; does a file include itself?",
                    INCLUDE_MAX_DEPTH, INCLUDE_MAX_FILES);
         return;
     }
-    reader->depth++;
-    read_file(reader, file_resolve(arena, file_parent(arena, place.file), name), place);
+    reader->includers[reader->depth++] = place.file;
+    read_file(reader, path, place);
     reader->depth--;
 }
 
