@@ -93,10 +93,10 @@ test-install: test-packages manuals
 	@scripts/install-packages $(DEB_PACKAGES) $(INSTALL_TEST_PACKAGES)
 	$(PYTEST) -n 0 tests/install
 
-test-fuzz:
+test-fuzz: test-packages
 	scripts/fuzz check
 
-fuzz:
+fuzz: test-packages
 	scripts/fuzz run
 
 # Real frameworks take long to start, and reach no code of ours that the other tests do not.
