@@ -116,7 +116,7 @@ static void on_frame(void *owner, const struct frame *frame)
     struct peer *peer = owner;
     struct server *server = peer->server;
     int64_t delay_ms = 0;
-    if (peer->rejected)
+    if (peer->rejected || (!peer->is_stranger && !core_has_link(server->core, peer->link)))
         return;
     if (peer->is_stranger) {
         hear_knock(peer, frame);

@@ -163,6 +163,9 @@ void core_open_partner_link(struct core *core, struct partner *partner, uint64_t
 void core_note_partner_trouble(struct core *core, struct partner *partner, const char *why,
                                bool rejected);
 
+/* False from when a link is severed. The shell keeps it until the round's last orders are sent. */
+bool core_has_link(const struct core *core, uint64_t link_id);
+
 /* False: the peer broke the protocol, or has been replaced. Close it, and call core_link_lost(). */
 bool core_receive(struct core *core, uint64_t link_id, const struct frame *frame, int64_t now_ms);
 void core_link_lost(struct core *core, uint64_t link_id);

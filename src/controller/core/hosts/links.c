@@ -65,6 +65,11 @@ void links_welcome_all(struct core *core)
     }
 }
 
+bool core_has_link(const struct core *core, uint64_t link_id)
+{
+    return map_get(&core->links_by_id, link_id) != NULL;
+}
+
 void core_link_lost(struct core *core, uint64_t link_id)
 {
     struct link *link = map_get(&core->links_by_id, link_id);
