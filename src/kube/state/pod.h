@@ -30,7 +30,7 @@ enum pod_state {
 };
 
 /* What its PodScheduled condition says, as digests, and when that may next be written. */
-struct notice {
+struct pod_notice {
     uint64_t text;
     uint64_t gist;      /* Its first sentence, without the numbers. */
     uint64_t nominated; /* The name of a node, or 0. */
@@ -78,7 +78,7 @@ struct pod {
     uint64_t bound_with;   /* A pod's key, or 0. */
     uint64_t bound_in;     /* A queue's key, or 0. Its owner may have forged it. */
     char version[VERSION_BYTES];
-    struct notice notice;
+    struct pod_notice notice;
 
     bool doomed; /* We are evicting it. */
     bool lifted;

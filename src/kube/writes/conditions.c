@@ -69,7 +69,7 @@ static bool awaits_its_fellows(struct writer *writer, const struct pod *pod, str
 
 static void notify(struct writer *writer, struct pod *pod, struct obstacle why, struct arena *arena)
 {
-    struct notice *notice = &pod->notice;
+    struct pod_notice *notice = &pod->notice;
     why.text = text_to_utf8(arena, why.text);
     uint64_t text = digest_text(digest_text(0, why.reason), why.text);
     bool same_node = notice->nominated == (pod->deal ? pod->node->key : 0);
