@@ -11,7 +11,8 @@ def test_mpirun_needs_only_the_node_file(cluster):
     variables = ",".join([AS_ROOT, *(f"OMPI_MCA_{name}='{value}'" for name, value in mca.items())])
     first, second = cluster.listen(slots=0).enrol("n1"), cluster.enrol("n2")
 
-    job = qsub(cluster, "-l", "nodes=2:ppn=2", "-j", "oe", "-o", "out", "-v", variables,
+    # Errors go elsewhere, since mpirun warns when its child wins a harmless race for setpgid().
+    job = qsub(cluster, "-l", "nodes=2:ppn=2", "-o", "out", "-v", variables,
                script="cd $PBS_O_WORKDIR\nmpirun --hostfile $PBS_NODEFILE ./reduce\n")
 
     assert cluster.finish(job) == "DONE"

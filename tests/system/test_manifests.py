@@ -171,9 +171,12 @@ def test_an_mpi_job_needs_no_sshd(cluster, hosts):
                 "cmd": ["sh", "-c", "SLUICE_HOME=$WORD ./reduce >> seen"],
                 "template": {"spec": {"containers": [container]}}})
 
-    assert outcome(cluster, job) == (
-        "DONE", [f"rank {rank} has 6 in hi" for rank in range(4)],
-        ["sluice: train has succeeded: train-launcher succeeded"])
+    state, seen, errors = outcome(cluster, job)
+
+    assert (state, seen) == ("DONE", [f"rank {rank} has 6 in hi" for rank in range(4)])
+    # mpirun warns when its child wins a harmless race.
+    assert [line for line in errors if "setpgid(" not in line] == [
+        "sluice: train has succeeded: train-launcher succeeded"]
 
 
 def test_fields_without_effect_are_named(cluster):
