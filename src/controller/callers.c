@@ -157,7 +157,6 @@ static void tend(struct caller *caller, const struct partner *partner)
 
 static void destroy(struct caller *caller)
 {
-    peers_drop(caller->server, caller->link);
     channel_close(caller->channel);
     tls_destroy(caller->tls);
     free(caller->name);

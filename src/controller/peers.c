@@ -248,10 +248,14 @@ void peers_send(struct server *server, const struct outgoing *outgoing)
     peer->spoken_ms = clock_steady_ms();
 }
 
-void peers_drop(struct server *server, uint64_t link)
+/* To close with input unread would reset the connection, and a partner could lose its last orders.
+ * So it is left to close first, or to wear out our patience. */
+void peers_dismiss(struct server *server, uint64_t link)
 {
     struct peer *peer = map_get(&server->peers, link);
-    if (peer)
+    if (peer && peer->is_partner)
+        channel_end_output(peer->channel);
+    else if (peer)
         drop(peer);
 }
 

@@ -150,7 +150,7 @@ static void after_success(struct server *server, struct round *round)
     VEC_EACH (outgoing, round->outgoing)
         peers_send(server, outgoing);
     VEC_EACH (link, round->severed)
-        peers_drop(server, *link);
+        peers_dismiss(server, *link);
     VEC_EACH (call, round->scripts)
         connector_start(server->connector, *call);
     core_settle(server->core, round, clock_wall_ms());

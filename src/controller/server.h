@@ -110,7 +110,7 @@ void callers_stop(struct server *server);
 bool peers_listen(struct server *server, struct error *err);
 void peers_stop_listening(struct server *server);
 uint64_t peers_adopt(struct server *server, struct channel *channel); /* Gives its link id. */
-void peers_drop(struct server *server, uint64_t link);
+void peers_dismiss(struct server *server, uint64_t link); /* Once the core has severed it. */
 void peers_send(struct server *server, const struct outgoing *outgoing);
 void peers_drop_all(struct server *server);
 

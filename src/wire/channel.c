@@ -251,6 +251,13 @@ void channel_limit_silence(struct channel *channel, int64_t silence_ms)
         event_remove_timer(channel->readable);
 }
 
+void channel_end_output(struct channel *channel)
+{
+    write_out(channel);
+    if (!channel_backlog(channel))
+        shutdown(channel->fd, SHUT_WR);
+}
+
 void channel_close(struct channel *channel)
 {
     if (!channel)

@@ -50,6 +50,9 @@ void channel_hand_over(struct channel *channel, const struct channel_handler *ha
 void channel_limit_frames(struct channel *channel, size_t bytes);
 void channel_limit_silence(struct channel *channel, int64_t silence_ms);
 
+/* Writes what was sent and, if all has gone, tells the peer that no more follows. */
+void channel_end_output(struct channel *channel);
+
 /* Drops whatever the socket would not take. Accepts NULL. */
 void channel_close(struct channel *channel);
 

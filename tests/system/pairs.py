@@ -44,6 +44,9 @@ class Relay:
         except OSError:
             near.close()
             return
+        # Bytes that were held back would be lost when the other end closes.
+        for end in near, far:
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.routes.update({near: (far, "out"), far: (near, "back")})
 
     def _drop(self, end):
