@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import scratch
-from harness import BUILD, PROJECT, skip_outside_ci
+from harness import BUILD, PROJECT, params, skip_outside_ci
 
 STORES = Path(__file__).parent / "stores"
 
@@ -41,7 +41,10 @@ def load(number, path):
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript((STORES / f"format-{number}.sql").read_text())
-    return json.loads((STORES / f"format-{number}.json").read_text())
+    kept = json.loads((STORES / f"format-{number}.json").read_text())
+    # Its jobs finished long ago, and bjobs must still show them.
+    kept["files"]["lsb.params"] = params(CLEAN_PERIOD=2**31 - 1)
+    return kept
 
 
 def show(cluster, words):
