@@ -5,7 +5,7 @@
 #include "base/os/random.h"
 #include "base/os/sockets.h"
 #include "base/units.h"
-#include "controller/server.h"
+#include "controller/lobby.h"
 #include "wire/home.h"
 #include "wire/tls.h"
 
@@ -33,8 +33,8 @@ struct peer {
     struct event *beat_timer;
     int64_t pause_ms;  /* For which that is set. */
     int64_t spoken_ms; /* When it was last sent anything. */
-    int64_t
-        patience_ms; /* Counted down by pauses, so that the controller's own stalls cost none. */
+    /* Counted down by pauses, so that the controller's own stalls cost none. */
+    int64_t patience_ms;
 };
 
 static void drop(void *owner)
@@ -109,26 +109,34 @@ static int64_t patience_with(const struct peer *peer)
     return 3 * BEAT_MS + (peer->is_partner ? 0 : reports_ms);
 }
 
-static void on_frame(void *owner, const struct frame *frame)
+void peers_deliver(struct server *server, uint64_t link, const struct frame *frame)
 {
     static const int64_t bearable_delays_ms[] = {
         [NEWS_AWAITED] = 0, [NEWS_UNHURRIED] = UNHURRIED_MS, [NEWS_OF_LOAD] = LOAD_NEWS_MS};
-    struct peer *peer = owner;
-    struct server *server = peer->server;
     int64_t delay_ms = 0;
-    if (peer->rejected || (!peer->is_stranger && !core_has_link(server->core, peer->link)))
+    if (!core_has_link(server->core, link))
         return;
-    if (peer->is_stranger) {
-        hear_knock(peer, frame);
-    } else if (core_receive(server->core, peer->link, frame, clock_wall_ms())) {
-        peer->patience_ms = patience_with(peer);
+    if (core_receive(server->core, link, frame, clock_wall_ms())) {
         delay_ms = bearable_delays_ms[server->core->urgency];
         send_passing(server);
     } else {
         log_line("dropped a node that sent an unexpected message");
-        drop(peer);
+        drop(map_get(&server->peers, link));
     }
     server_poke_within(server, delay_ms);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+    struct peer *peer = owner;
+    struct server *server = peer->server;
+    if (peer->is_stranger && !peer->rejected) {
+        hear_knock(peer, frame);
+        server_poke(server);
+    } else if (!peer->rejected && core_has_link(server->core, peer->link)) {
+        peer->patience_ms = patience_with(peer);
+        lobby_receive(server->lobby, peer->link, frame);
+    }
 }
 
 static void pause_for(struct peer *peer, int64_t most_ms)

@@ -1,6 +1,7 @@
 /* readers.c - the two lanes in which slices wait for a reader.
  *
  * A listing's first slice, which for most is all, never waits behind the later slices of long ones.
+ * Within a lane, users take turns.
  * While jobs come, start or end, each lane is held to a share of the processors. That slows the
  * commands that poll too, since each waits for its answer. A low priority for these threads would
  * not do: it would starve every query on a host that jobs keep busy. */
@@ -8,11 +9,11 @@
 
 #include "controller/pace.h"
 #include "controller/storage/storage.h"
+#include "controller/turns.h"
 
 #include <sched.h>
 #include <time.h>
 #include <unistd.h>
-#include <utlist.h>
 
 enum {
     COMMAND_US = 1000,        /* What starting a command and relaying its call cost, as a rule. */
@@ -23,7 +24,7 @@ enum {
 struct lane {
     size_t threads;
     size_t out; /* Given to those threads. */
-    struct errand *waiting;
+    struct turns waiting;
     struct pace pace;
 };
 
@@ -34,6 +35,7 @@ struct slice_errand {
     struct lane *lane;
     int64_t delay_us;
     int64_t cost_us;
+    struct turn turn;
 };
 
 /* Only the event loop's thread touches this. The lanes are empty once the readers have stopped. */
@@ -70,10 +72,10 @@ static void follow_jobs(const struct core *core, int64_t now_us)
 static void advance(struct server *server, struct lane *lane)
 {
     int64_t now_us = clock_us(CLOCK_MONOTONIC);
-    while (lane->waiting && (server->stopping || lane->out < lane->threads)) {
-        struct slice_errand *slice = CONTAINER_OF(lane->waiting, struct slice_errand, errand);
-        DL_DELETE(lane->waiting, &slice->errand);
-        if (server->stopping) {
+    while (lane->waiting.lines && (server->stopping || lane->out < lane->threads)) {
+        struct slice_errand *slice =
+            CONTAINER_OF(turns_take(&lane->waiting), struct slice_errand, turn);
+        if (server->stopping || !slice->call->link) {
             call_take_back(slice->call);
             free(slice);
             continue;
@@ -133,6 +135,6 @@ void readers_take(struct server *server, struct call *call)
                                    call,
                                    lane,
                                    .cost_us = call->listing.begun ? 0 : COMMAND_US};
-    DL_APPEND(lane->waiting, &slice->errand);
+    turns_join(&lane->waiting, call->caller->uid, &slice->turn);
     advance(server, lane);
 }

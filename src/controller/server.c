@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "controller/backup/upgrade.h"
 #include "controller/cloud/connector.h"
+#include "controller/lobby.h"
 #include "controller/storage/storage.h"
 #include "wire/channel.h"
 #include "wire/home.h"
@@ -196,6 +197,7 @@ static void flush(evutil_socket_t none, short what, void *context)
         server->commit = (struct errand){commit_round, finish_round};
         workers_give(server->writer, &server->commit);
     }
+    lobby_wake(server->lobby);
     loop_set_timer(server->wake_timer, MIN(core_wake_ms(server->core) - now_ms,
                                            ZONE_CHANGE_MS - now_ms % ZONE_CHANGE_MS));
 }
@@ -243,6 +245,7 @@ bool server_start(struct server *server, struct error *err)
     server->flush_due = evtimer_new(server->loop, flush, server);
     server->wake_timer = evtimer_new(server->loop, flush, server);
     server->probe_timer = evtimer_new(server->loop, on_probe_due, server);
+    server->lobby = lobby_create(server);
     server->writer = workers_create(server->loop, 1);
     server->readers = workers_create(server->loop, READER_THREADS);
     server->directory = directory_open(server->loop);
@@ -268,6 +271,7 @@ void server_stop(struct server *server)
     peers_stop_listening(server);
     workers_destroy(server->writer);
     peers_drop_all(server);
+    lobby_destroy(server->lobby);
     callers_stop(server);
     accountant_destroy(server->accountant);
     connector_destroy(server->connector);

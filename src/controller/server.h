@@ -39,6 +39,7 @@ struct server {
     struct map peers; /* By link id. */
     uint64_t last_link;
     size_t strangers; /* Peers that have yet to be admitted. */
+    struct lobby *lobby;
 
     struct arena front_memory;
     struct front front;
@@ -112,6 +113,9 @@ void peers_stop_listening(struct server *server);
 uint64_t peers_adopt(struct server *server, struct channel *channel); /* Gives its link id. */
 void peers_dismiss(struct server *server, uint64_t link); /* Once the core has severed it. */
 void peers_send(struct server *server, const struct outgoing *outgoing);
+
+/* Gives a frame to the core, unless its link has gone meanwhile. */
+void peers_deliver(struct server *server, uint64_t link, const struct frame *frame);
 void peers_drop_all(struct server *server);
 
 /* front.c: what nodes need in order to find this controller, know it and serve commands. */

@@ -13,8 +13,8 @@
 
 enum {
     READ_BYTES = 64 * 1024,
-    LARGE_READ_BYTES =
-        16 * 1024,            /* A whole TLS record. After less, the socket is taken as empty. */
+    /* A whole TLS record. After less, the socket is taken as empty. */
+    LARGE_READ_BYTES = 16 * 1024,
     TURN_BYTES = 1024 * 1024, /* Then other channels have their turn. */
 };
 
@@ -278,19 +278,9 @@ static void write_soon(struct channel *channel)
         event_active(channel->writable, EV_WRITE, 0);
 }
 
-/* Returns where its body belongs. */
-static uint8_t *add_frame(struct channel *channel, const struct frame *frame)
-{
-    uint8_t *header = buffer_extend(&channel->output, FRAME_HEADER_BYTES + frame->body.size);
-    frame_write_header(header, frame);
-    return header + FRAME_HEADER_BYTES;
-}
-
 void channel_send_later(struct channel *channel, const struct frame *frame)
 {
-    uint8_t *body = add_frame(channel, frame);
-    if (frame->body.size)
-        memcpy(body, frame->body.data, frame->body.size);
+    frame_append_whole(&channel->output, frame);
 }
 
 void channel_send(struct channel *channel, const struct frame *frame)
@@ -303,7 +293,8 @@ void channel_send_message(struct channel *channel, enum frame_kind kind, uint32_
                           const ProtobufCMessage *message)
 {
     struct frame frame = {kind, stream, {.size = protobuf_c_message_get_packed_size(message)}};
-    protobuf_c_message_pack(message, add_frame(channel, &frame));
+    frame_write_header(buffer_extend(&channel->output, FRAME_HEADER_BYTES), &frame);
+    protobuf_c_message_pack(message, buffer_extend(&channel->output, frame.body.size));
     write_soon(channel);
 }
 

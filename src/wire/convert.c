@@ -333,3 +333,10 @@ Pb__Refusal *refusal_to_wire(struct arena *arena, struct refusal refusal)
     wire->detail = field_text(arena_string(arena, refusal.detail));
     return wire;
 }
+
+Pb__Reply *refusal_as_reply(struct arena *arena, enum refusal_code code, const char *detail)
+{
+    Pb__Reply *reply = MESSAGE_NEW(arena, reply);
+    reply->refusal = refusal_to_wire(arena, (struct refusal){code, .detail = detail});
+    return reply;
+}

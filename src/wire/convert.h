@@ -44,5 +44,6 @@ struct element_name element_name_from_wire(const Pb__ElementName *wire);
 
 Pb__Reason **reasons_to_wire(struct arena *arena, struct reasons reasons, size_t *count);
 
-/* Copies the refusal's texts. */
+/* Both copy the refusal's texts. */
 Pb__Refusal *refusal_to_wire(struct arena *arena, struct refusal refusal);
+Pb__Reply *refusal_as_reply(struct arena *arena, enum refusal_code code, const char *detail);

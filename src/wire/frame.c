@@ -48,6 +48,12 @@ void frame_append(struct buffer *out, enum frame_kind kind, const ProtobufCMessa
     protobuf_c_message_pack(message, header + FRAME_HEADER_BYTES);
 }
 
+void frame_append_whole(struct buffer *out, const struct frame *frame)
+{
+    frame_write_header(buffer_extend(out, FRAME_HEADER_BYTES), frame);
+    buffer_append(out, frame->body.data, frame->body.size);
+}
+
 bool frame_take(struct bytes *rest, struct frame *frame)
 {
     const uint8_t *start = rest->data;
@@ -97,8 +103,7 @@ bool frame_send(int socket_fd, enum frame_kind kind, const ProtobufCMessage *mes
 bool frame_send_whole(int socket_fd, const struct frame *frame)
 {
     struct buffer out = {0};
-    frame_write_header(buffer_extend(&out, FRAME_HEADER_BYTES), frame);
-    buffer_append(&out, frame->body.data, frame->body.size);
+    frame_append_whole(&out, frame);
     bool sent = socket_send(socket_fd, out.data, out.size);
     buffer_free(&out);
     return sent;

@@ -50,6 +50,7 @@ bool frame_read_header(const uint8_t header[FRAME_HEADER_BYTES], struct frame *f
                        struct error *err);
 
 void frame_append(struct buffer *out, enum frame_kind kind, const ProtobufCMessage *message);
+void frame_append_whole(struct buffer *out, const struct frame *frame);
 
 /* Takes the first frame off `rest`. False if there is no whole, valid one. */
 bool frame_take(struct bytes *rest, struct frame *frame);

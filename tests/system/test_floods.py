@@ -3,13 +3,17 @@
 import contextlib
 import os
 import pwd
+import re
 import resource
+import signal
 import socket
 import struct
+from pathlib import Path
 
-from harness import as_user, wait_for
+from harness import as_user, process_state, wait_for
 
 FILES = 512
+FLOOD = 200
 FRAME_CALL = 2
 LARGEST_FRAME = 32 * 1024 * 1024
 
@@ -81,3 +85,32 @@ def test_others_are_served_while_one_user_calls_without_pause(site):
         (site.work / "stop").touch()
         for flood in floods:
             flood.communicate()
+
+
+def has_called(command):
+    """Whether it has connected, and sleeps: a command does that only to await its answer."""
+    return (any(path.is_socket() for path in Path(f"/proc/{command.pid}/fd").iterdir())
+            and process_state(command.pid) == "S")
+
+
+def test_a_call_overtakes_another_users_flood(site):
+    first = site.up().submit("-H", "true", **as_user("nobody"))
+    site.submit("-H", "true", **as_user("daemon"))
+    controller = site.daemon_pid("controller")
+
+    def call_as(name, count):
+        words = ["bsub", "-w", f"done({first})", "true"]
+        commands = [site.start(*words, **as_user(name)) for _ in range(count)]
+        for command in commands:
+            wait_for(lambda: has_called(command), "bsub to call")
+        return commands
+
+    os.kill(controller, signal.SIGSTOP)
+    try:
+        commands = call_as("nobody", FLOOD) + call_as("daemon", 1)
+    finally:
+        os.kill(controller, signal.SIGCONT)
+    *flood, other = [int(re.search(r"\d+", each.communicate()[0])[0]) for each in commands]
+
+    assert len(set(flood)) == FLOOD
+    assert sum(job > other for job in flood) > FLOOD / 4

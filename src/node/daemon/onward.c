@@ -47,9 +47,8 @@ static void close_towards_caller(void *owner)
 static void refuse(struct onward *onward, enum refusal_code code, const char *detail)
 {
     struct arena arena = {0};
-    Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(&arena, (struct refusal){code, .detail = detail});
-    channel_send_message(onward->daemon->controller, FRAME_REPLY, onward->stream, &reply.base);
+    channel_send_message(onward->daemon->controller, FRAME_REPLY, onward->stream,
+                         &refusal_as_reply(&arena, code, detail)->base);
     arena_free(&arena);
     close_towards_caller(onward);
 }

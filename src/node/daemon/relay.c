@@ -55,13 +55,6 @@ static void hang_up(void *owner)
     discard(caller);
 }
 
-static Pb__Reply refusing(struct arena *arena, enum refusal_code code, const char *why)
-{
-    Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(arena, (struct refusal){code, .detail = why});
-    return reply;
-}
-
 /* If the user may not, the caller is gone. */
 static bool hold(struct caller *caller, size_t more_bytes)
 {
@@ -69,9 +62,9 @@ static bool hold(struct caller *caller, size_t more_bytes)
     if (!why_not)
         return true;
     struct arena arena = {0};
-    Pb__Reply reply = refusing(&arena, REFUSED_FLOOD, why_not);
     if (!caller->has_called)
-        channel_send_message(caller->channel, FRAME_REPLY, 0, &reply.base);
+        channel_send_message(caller->channel, FRAME_REPLY, 0,
+                             &refusal_as_reply(&arena, REFUSED_FLOOD, why_not)->base);
     arena_free(&arena);
     hang_up(caller);
     return false;
@@ -134,8 +127,7 @@ static void grant_credit(void *owner)
 static void turn_away(int fd, enum refusal_code code, const char *why)
 {
     struct arena arena = {0};
-    Pb__Reply reply = refusing(&arena, code, why);
-    frame_send(fd, FRAME_REPLY, &reply.base);
+    frame_send(fd, FRAME_REPLY, &refusal_as_reply(&arena, code, why)->base);
     close(fd);
     arena_free(&arena);
 }
