@@ -42,7 +42,7 @@ static void give_pairing_key(struct server *server, struct call *call)
     struct arena arena = {0};
     core_continue_pairing(server->core, call, tls_make_key(&arena));
     arena_free(&arena);
-    callers_wake(server);
+    dials_wake(server);
 }
 
 static void start(struct server *server, struct call *call)

@@ -3,7 +3,7 @@
 #include "base/os/log.h"
 #include "base/units.h"
 #include "base/window.h"
-#include "controller/server.h"
+#include "controller/accounting/accountant.h"
 #include "lsf/config/publish.h"
 #include "wire/convert.h"
 #include "wire/home.h"
@@ -127,6 +127,31 @@ static void warn_of_stranded_jobs(const struct engine *engine, struct arena *are
                                       (*queue)->name));
 }
 
+static void put_in_force(struct server *server, struct reading *reading, struct arena *arena,
+                         Pb__Reply *reply)
+{
+    const struct call *call = reading->call;
+    log_line("reconfigured by %s", call->caller->user);
+    struct strings changes = configuration_changes(arena, server->config, reading->config);
+    configuration_add_maui_changes(arena, server->torque, reading->torque, &changes);
+    adopt(server, reading);
+    front_update(server, server->front.controllers);
+    if (!server->stopping)
+        accountant_wake(server->accountant);
+    bool restarts = call->message->reconfigure->depth == PB__RECONFIGURE__DEPTH__RESTART;
+    core_audit(server->core, call, restarts ? "mbdrestart" : "reconfig", changes);
+    warn_of_stranded_jobs(server->core->engine, arena, reply);
+    server->restart_wanted |= restarts;
+}
+
+/* The commands' files are written before the core is asked, and may have been written in part. */
+static void withdraw_publication(const struct server *server)
+{
+    struct error err;
+    if (!lsf_publish(server->publication, server->options.home, &err))
+        log_line("%s", err.text);
+}
+
 static void conclude_reading(struct errand *errand)
 {
     struct reading *reading = CONTAINER_OF(errand, struct reading, errand);
@@ -138,19 +163,10 @@ static void conclude_reading(struct errand *errand)
         reading->policy &&
         (!server->core || core_check_policy(server->core, reading->policy, &reading->failure));
     list_problems(reading, &arena, &reply);
-    if (sound && reading->to_apply) {
-        log_line("reconfigured by %s", call->caller->user);
-        struct strings changes = configuration_changes(&arena, server->config, reading->config);
-        configuration_add_maui_changes(&arena, server->torque, reading->torque, &changes);
-        adopt(server, reading);
-        front_update(server, server->front.controllers);
-        if (!server->stopping)
-            accountant_wake(server->accountant);
-        bool restarts = call->message->reconfigure->depth == PB__RECONFIGURE__DEPTH__RESTART;
-        core_audit(server->core, call, restarts ? "mbdrestart" : "reconfig", changes);
-        warn_of_stranded_jobs(server->core->engine, &arena, &reply);
-        server->restart_wanted |= restarts;
-    }
+    if (sound && reading->to_apply)
+        put_in_force(server, reading, &arena, &reply);
+    else if (reading->publication)
+        withdraw_publication(server);
     if (call_take_back(call))
         core_answer(server->core, call, &reply);
     arena_free(&arena);

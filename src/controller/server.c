@@ -5,6 +5,7 @@
 #include "base/os/log.h"
 #include "base/os/random.h"
 #include "base/units.h"
+#include "controller/accounting/accountant.h"
 #include "controller/backup/upgrade.h"
 #include "controller/cloud/connector.h"
 #include "controller/lobby.h"
@@ -77,7 +78,7 @@ static bool load_core(struct server *server, struct error *err)
         return FAIL(err, "cannot load the store: %s", err->text);
     if (server->keeper)
         server->core->counters.epoch = server->lease_epoch;
-    callers_wake(server);
+    dials_wake(server);
     return true;
 }
 
@@ -272,7 +273,7 @@ void server_stop(struct server *server)
     workers_destroy(server->writer);
     peers_drop_all(server);
     lobby_destroy(server->lobby);
-    callers_stop(server);
+    dials_stop(server);
     accountant_destroy(server->accountant);
     connector_destroy(server->connector);
     lease_stop(server);

@@ -45,8 +45,8 @@ struct server {
     struct front front;
     struct tls *tls; /* NULL if it has no use for the cluster's key. */
 
-    struct callers *callers; /* NULL until it has a partner. */
-    struct keeper *keeper;   /* Of the lease. NULL unless the store is shared. */
+    struct dials *dials;   /* NULL until it has a partner. */
+    struct keeper *keeper; /* Of the lease. NULL unless the store is shared. */
     uint64_t lease_epoch;
 
     struct store *store; /* The writer's. */
@@ -101,10 +101,10 @@ void server_poke_within(struct server *server, int64_t delay_ms);
 
 void errands_start(struct server *server); /* All that the core has for the shell. */
 
-/* callers.c: calling the partners that invited this cluster. */
+/* dials.c: calling the partners that invited this cluster. */
 
-void callers_wake(struct server *server); /* When there may be a new one. */
-void callers_stop(struct server *server);
+void dials_wake(struct server *server); /* When there may be a new one. */
+void dials_stop(struct server *server);
 
 /* peers.c: the connections of nodes and partners. */
 
@@ -129,20 +129,6 @@ void front_close(struct server *server);
 
 bool lease_start(struct server *server, const char *location, struct error *err);
 void lease_stop(struct server *server);
-
-/* accountant.c: lsb.acct, and Torque's accounting log. */
-
-struct accountant *accountant_create(struct server *server, const char *location);
-void accountant_destroy(struct accountant *accountant); /* After the writer. Accepts NULL. */
-
-/* Has it look at the store and the files, for the active controller. */
-void accountant_wake(struct accountant *accountant);
-
-/* For each round: before it goes to the writer, in its transaction, and once that has succeeded. */
-void accountant_prepare(struct accountant *accountant, struct round *round);
-void accountant_write(struct accountant *accountant, struct store *store,
-                      const struct round *round);
-void accountant_note_commit(struct accountant *accountant);
 
 /* changes.c */
 

@@ -13,5 +13,5 @@ struct advice advice_from_wire(struct arena *arena, const Pb__Advice *wire);
 const char *merit_keyword(uint32_t kind);
 const char *change_keyword(uint32_t kind);
 
-/* Such as "in queue short, with a run limit of 15 min". */
+/* Such as "in queue short and with a run limit of 15 min". */
 const char *cure_text(struct arena *arena, const struct cure *cure);

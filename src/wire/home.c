@@ -53,7 +53,7 @@ const char *home_store(struct arena *arena, const char *home, struct error *err)
     struct buffer text = {0};
     bool read =
         file_read(path, MIB, &text) || errno == ENOENT || FAIL(err, "cannot read %s: %m", path);
-    const char *address = text_skip_bom(text_trim(buffer_finish(&text, arena)));
+    const char *address = text_skip_blanks(text_skip_bom(text_trim(buffer_finish(&text, arena))));
     return read ? text_or(address, home_path(arena, home, HOME_STORE)) : NULL;
 }
 

@@ -93,6 +93,12 @@ def has_called(command):
             and process_state(command.pid) == "S")
 
 
+def is_idle(pid):
+    """Each thread is looked at twice, since one may wake another meanwhile."""
+    threads = [path.name for path in Path(f"/proc/{pid}/task").iterdir()]
+    return all(process_state(thread) == "S" for thread in 2 * threads)
+
+
 def test_a_call_overtakes_another_users_flood(site):
     first = site.up().submit("-H", "true", **as_user("nobody"))
     site.submit("-H", "true", **as_user("daemon"))
@@ -108,6 +114,7 @@ def test_a_call_overtakes_another_users_flood(site):
     os.kill(controller, signal.SIGSTOP)
     try:
         commands = call_as("nobody", FLOOD) + call_as("daemon", 1)
+        wait_for(lambda: is_idle(site.daemon_pid("node-host1")), "the node to relay all calls")
     finally:
         os.kill(controller, signal.SIGCONT)
     *flood, other = [int(re.search(r"\d+", each.communicate()[0])[0]) for each in commands]

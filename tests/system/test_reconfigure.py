@@ -152,3 +152,16 @@ def test_an_lsf_envdir_tree(cluster, conf, base, batch):
 
     assert priorities(cluster) == {"normal": 55}
     assert "My cluster name is lab" in cluster.out("lsid")
+
+
+def test_commands_keep_their_settings_when_the_files_clash_with_qmgr(cluster):
+    cluster.up({"lsf.conf": "LSF_UNIT_FOR_LIMITS=GB\n"})
+    cluster.run("qmgr", "-c", "create queue batch queue_type = Execution")
+    published = (cluster.home / "lsf" / "lsf.conf").read_text()
+    assert "LSF_UNIT_FOR_LIMITS=GB" in published
+
+    cluster.configure({"lsf.conf": "LSF_UNIT_FOR_LIMITS=KB\n", "lsb.queues": queue("batch")})
+    refused = cluster.run("badmin", "reconfig", code=None)
+
+    assert refused.returncode and "was made with qmgr" in refused.stdout + refused.stderr
+    assert (cluster.home / "lsf" / "lsf.conf").read_text() == published

@@ -97,7 +97,18 @@ struct channel *supervisor_channel(const struct daemon *daemon, uint64_t attempt
 bool supervisors_open(struct daemon *daemon, struct error *err);
 void supervisors_close(struct daemon *daemon);
 
-/* Ends every job in the spool, and waits for that. It needs no running daemon. */
+/* launcher.c */
+
+bool launcher_start(struct daemon *daemon, struct error *err);
+
+/* Has a supervisor forked for a locked spool record. A launcher that has gone is replaced. */
+bool launcher_hand_on(struct daemon *daemon, int record, uint64_t attempt, struct error *err);
+
+int launcher_spawn_reader(struct error *err); /* A socket to it, or -1. */
+
+/* end_jobs.c */
+
+/* Ends every job in the spool, and waits for that. */
 bool supervisors_end_all(const char *spool, struct error *err);
 
 /* relay.c */

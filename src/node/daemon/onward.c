@@ -1,13 +1,8 @@
 /* onward.c - streams that the controller has led to this host. Each ends at a job's supervisor, or
  * at a reader of its output, and its frames are passed on unread. */
-#include "base/os/files.h"
-#include "base/os/spawn.h"
 #include "node/daemon/daemon.h"
 #include "wire/convert.h"
 
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <uthash.h>
 
 struct onward {
@@ -73,33 +68,11 @@ static void hand_on(struct onward *onward, struct channel *channel)
     buffer_free(&onward->open);
 }
 
-/* The process that is started leaves a child and ends at once, so the wait is short. */
-static int spawn_reader(struct error *err)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
-        error_set(err, "cannot make a socket: %m");
-        return -1;
-    }
-    struct arena arena = {0};
-    char *argv[] = {file_resolve(&arena, file_program_directory(&arena), "sluice-job"),
-                    field_text("read"), NULL};
-    pid_t reader = spawn_detached(argv, ends[1], STDERR_FILENO, err);
-    arena_free(&arena);
-    close(ends[1]);
-    if (reader < 0) {
-        close(ends[0]);
-        return -1;
-    }
-    waitpid(reader, NULL, 0);
-    return ends[0];
-}
-
 static void start_reader(struct onward *onward)
 {
     static const struct channel_handler handler = {pass_to_caller, close_towards_caller};
     struct error err;
-    int fd = spawn_reader(&err);
+    int fd = launcher_spawn_reader(&err);
     if (fd < 0) {
         refuse(onward, REFUSED_HOST_UNREACHABLE, err.text);
         return;

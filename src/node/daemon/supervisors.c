@@ -1,22 +1,15 @@
 /* supervisors.c - starting attempts, and hearing from their supervisors. */
-#include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/os/log.h"
 #include "base/os/sockets.h"
-#include "base/os/spawn.h"
 #include "node/daemon/daemon.h"
 #include "node/spool.h"
 
-#include <signal.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
 
 enum {
     AUDIT_INTERVAL_MS = 500,
-    END_ALL_POLL_MS = 20,
-    END_ALL_PATIENCE_MS = 60000,
 };
 
 struct supervisor {
@@ -89,41 +82,12 @@ struct channel *supervisor_channel(const struct daemon *daemon, uint64_t attempt
     return supervisor ? supervisor->channel : NULL;
 }
 
-static bool start_launcher(struct daemon *daemon, struct error *err)
-{
-    if (daemon->launcher >= 0) {
-        log_line("sluice-job has gone; starting another");
-        close(daemon->launcher);
-        waitpid(daemon->launcher_pid, NULL, WNOHANG);
-        daemon->launcher = -1;
-    }
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return FAIL(err, "cannot make a socket: %m");
-    struct arena arena = {0};
-    char *argv[] = {file_resolve(&arena, file_program_directory(&arena), "sluice-job"),
-                    (char *)daemon->home, (char *)daemon->spool,
-                    arena_printf(&arena, "%lu", daemon->job_file_limit), NULL};
-    daemon->launcher_pid = spawn_detached(argv, ends[1], STDERR_FILENO, err);
-    arena_free(&arena);
-    close(ends[1]);
-    if (daemon->launcher_pid < 0)
-        close(ends[0]);
-    else
-        daemon->launcher = ends[0];
-    return daemon->launcher >= 0;
-}
-
 static bool start_attempt(void *world, const Pb__Launch *launch, struct error *err)
 {
     struct daemon *daemon = world;
     uint64_t attempt = launch->order->attempt;
     int record = spool_create(daemon->spool, launch, err);
-    bool handed_on =
-        record >= 0 &&
-        (socket_send_file(daemon->launcher, record, attempt) ||
-         (start_launcher(daemon, err) && (socket_send_file(daemon->launcher, record, attempt) ||
-                                          FAIL(err, "cannot reach sluice-job: %m"))));
+    bool handed_on = record >= 0 && launcher_hand_on(daemon, record, attempt, err);
     if (record >= 0)
         close(record);
     if (!handed_on)
@@ -178,7 +142,7 @@ bool supervisors_open(struct daemon *daemon, struct error *err)
         listener_open(daemon->loop, file_resolve(&arena, daemon->spool, SPOOL_SOCKET), 0600,
                       on_connection, daemon, err);
     arena_free(&arena);
-    return daemon->supervisor_listener && start_launcher(daemon, err);
+    return daemon->supervisor_listener && launcher_start(daemon, err);
 }
 
 void supervisors_close(struct daemon *daemon)
@@ -191,31 +155,4 @@ void supervisors_close(struct daemon *daemon)
     event_free(daemon->audit_timer);
     VEC_FREE(daemon->leftovers);
     agent_destroy(daemon->agent);
-}
-
-/* While a record is locked its supervisor lives, so the process id in it is no stranger's. */
-static size_t signal_supervisors(const char *spool)
-{
-    struct arena arena = {0};
-    struct attempt_ids ids = spool_list(&arena, spool);
-    size_t running = 0;
-    EACH (id, ids.items, ids.count) {
-        struct arena passing = {0};
-        struct record_state record = spool_inspect(spool, *id, &passing);
-        if (record.locked && record.latest && record.latest->supervisor_pid > 1)
-            kill(record.latest->supervisor_pid, SIGTERM);
-        running += record.locked;
-        arena_free(&passing);
-    }
-    arena_free(&arena);
-    return running;
-}
-
-bool supervisors_end_all(const char *spool, struct error *err)
-{
-    int64_t deadline_ms = clock_steady_ms() + END_ALL_PATIENCE_MS;
-    for (size_t running; (running = signal_supervisors(spool)); clock_sleep_ms(END_ALL_POLL_MS))
-        if (clock_steady_ms() > deadline_ms)
-            return FAIL(err, "%zu jobs in %s have not ended after a minute", running, spool);
-    return true;
 }

@@ -1,9 +1,9 @@
-#include "controller/accounts.h"
+#include "controller/accounting/accounts.h"
 
 #include "base/os/clock.h"
 #include "base/os/log.h"
 #include "base/units.h"
-#include "controller/recall.h"
+#include "controller/accounting/recall.h"
 #include "lsf/accounting/events.h"
 #include "lsf/accounting/finish.h"
 #include "store/copy.h"

@@ -1,4 +1,4 @@
-#include "controller/recall.h"
+#include "controller/accounting/recall.h"
 
 #include "wire/convert.h"
 #include "wire/offshoots.h"

@@ -1,14 +1,10 @@
-/* accountant.c - when lsb.acct and Torque's accounting log are written.
- *
- * The commit that finishes an element also files it among the store's ends. A thread with a
- * connection of its own copies those to the files, and a later commit drops them. So a disk that is
- * full or slow holds up nothing, and loses nothing. */
+#include "controller/accounting/accountant.h"
+
 #include "base/os/files.h"
 #include "base/os/log.h"
 #include "base/units.h"
-#include "controller/accounts.h"
-#include "controller/diary.h"
-#include "controller/server.h"
+#include "controller/accounting/accounts.h"
+#include "controller/accounting/diary.h"
 #include "lsf/config/publish.h"
 #include "store/ends.h"
 #include "torque/accounting/book.h"

@@ -1,9 +1,9 @@
-#include "controller/diary.h"
+#include "controller/accounting/diary.h"
 
 #include "base/os/clock.h"
 #include "base/os/log.h"
 #include "base/units.h"
-#include "controller/recall.h"
+#include "controller/accounting/recall.h"
 #include "store/copy.h"
 #include "store/ends.h"
 #include "torque/accounting/book.h"

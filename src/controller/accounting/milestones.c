@@ -1,5 +1,5 @@
 /* milestones.c - the steps of a round's jobs that Torque's accounting log tells of. */
-#include "controller/diary.h"
+#include "controller/accounting/diary.h"
 #include "store/ends.h"
 #include "torque/accounting/record.h"
 
