@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 static struct arena memory;
@@ -35,6 +36,16 @@ const char *scratch_folder(void)
     assert_non_null(mkdtemp(path));
     strings_add(scratch, &folders, path);
     return path;
+}
+
+char *repeated(const char *head, const char *part, int times, const char *tail)
+{
+    struct buffer text = {0};
+    buffer_puts(&text, head);
+    for (int i = 0; i < times; i++)
+        buffer_puts(&text, part);
+    buffer_puts(&text, tail);
+    return buffer_finish(&text, scratch);
 }
 
 /* SplitMix64. */

@@ -23,6 +23,9 @@ void expect_text_at(const char *row, const char *got, const char *want, const ch
 /* A new, empty folder, removed when the suite ends. */
 const char *scratch_folder(void);
 
+/* `part` so many times, between the other two. It lies in `scratch`. */
+char *repeated(const char *head, const char *part, int times, const char *tail);
+
 /* The same seed always gives the same numbers. Returns one from 0 to `bound` - 1. */
 uint32_t random_below(uint64_t *seed, uint32_t bound);
 

@@ -1,5 +1,4 @@
 /* Scripts whose directives would cost time or memory in the square of their size. */
-#include "base/buffer.h"
 #include "base/units.h"
 #include "client/script.h"
 #include "testing.h"
@@ -8,16 +7,6 @@
 
 static struct pbs_session session = {&qsub_command};
 static struct pbs_draft draft;
-
-static char *repeated(const char *head, const char *part, int times, const char *tail)
-{
-    struct buffer text = {0};
-    buffer_puts(&text, head);
-    for (int i = 0; i < times; i++)
-        buffer_puts(&text, part);
-    buffer_puts(&text, tail);
-    return buffer_finish(&text, scratch);
-}
 
 static bool takes(const char *script)
 {

@@ -1,17 +1,6 @@
 /* Scripts whose directives would cost time or memory in the square of their size. */
-#include "base/buffer.h"
 #include "lsf/commands/submit/submit.h"
 #include "testing.h"
-
-static char *repeated(const char *head, const char *part, int times, const char *tail)
-{
-    struct buffer text = {0};
-    buffer_puts(&text, head);
-    for (int i = 0; i < times; i++)
-        buffer_puts(&text, part);
-    buffer_puts(&text, tail);
-    return buffer_finish(&text, scratch);
-}
 
 /* Why it is refused, or "". */
 static const char *objection_to(const char *script)

@@ -199,6 +199,19 @@ static void the_sites_unit_applies_to_memory_but_not_to_tmp(void **state)
                         PLAIN "rusage[mem=2048.00:tmp=2.00] ");
 }
 
+static const char *joined_copies(const char *text, int count)
+{
+    return lsf_join_requirements(scratch, text_split(scratch, repeated("", text, count, ""), ";"));
+}
+
+static void strings_are_joined_until_that_would_copy_32_mb(void **state)
+{
+    assert_string_equal(joined_copies("same[a];", 3), "same[a:a:a]");
+    /* Joining n of these copies (n - 1)^2 bytes, and 5792^2 is the last square within the bound. */
+    assert_string_equal(joined_copies("same[a];", 5793), repeated("same[", "a:", 5792, "a]"));
+    assert_string_equal(joined_copies("same[a];", 5794), repeated("", "same[a] ", 5793, "same[a]"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +221,7 @@ int main(void)
         TEST(compound_requirements),
         TEST(the_number_of_tasks_may_come_before_or_after),
         TEST(the_sites_unit_applies_to_memory_but_not_to_tmp),
+        TEST(strings_are_joined_until_that_would_copy_32_mb),
     };
     return RUN_SUITE(tests);
 }

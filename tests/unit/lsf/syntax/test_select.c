@@ -1,4 +1,3 @@
-#include "base/buffer.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "lsf/syntax/infix.h"
@@ -84,17 +83,6 @@ static void a_suffix_means_the_same_whatever_the_sites_unit(void **state)
         expect_number(*text, judge(*text, GIB), true);
 }
 
-static const char *repeated(const char *before, const char *after, int times)
-{
-    struct buffer out = {0};
-    for (int i = 0; i < times; i++)
-        buffer_puts(&out, before);
-    buffer_puts(&out, "linux");
-    for (int i = 0; i < times; i++)
-        buffer_puts(&out, after);
-    return buffer_finish(&out, scratch);
-}
-
 static void nesting_and_length_are_bounded(void **state)
 {
     static const struct {
@@ -110,9 +98,11 @@ static void nesting_and_length_are_bounded(void **state)
         {"(linux)&&", "", PREDICATE_MAX_TERMS / 2 - 1, true},
         {"linux&&", "", PREDICATE_MAX_TERMS / 2, REFUSED},
     };
-    EACH (row, cases, ARRAY_LEN(cases))
-        expect_number(row->before, judge(repeated(row->before, row->after, row->times), MIB),
+    EACH (row, cases, ARRAY_LEN(cases)) {
+        const char *opening = repeated("", row->before, row->times, "linux");
+        expect_number(row->before, judge(repeated(opening, row->after, row->times, ""), MIB),
                       row->want);
+    }
 }
 
 int main(void)
