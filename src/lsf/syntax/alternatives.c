@@ -49,10 +49,16 @@ static struct strings split_outer(struct arena *arena, char *text)
 /* The body of the first rusage[] that has a ||, or NULL. */
 static const char *find_forked_usage(const char *text)
 {
-    for (const char *at = text; (at = strcasestr(at, "rusage")); at++) {
-        const char *body = text_skip_blanks(at + strlen("rusage"));
-        if (*body == '[' && memmem(body, strcspn(body, "]"), "||", 2))
-            return body + 1;
+    for (const char *at = text; *at; at++) {
+        if (strncasecmp(at, "rusage", strlen("rusage")) != 0)
+            continue;
+        const char *open = text_skip_blanks(at + strlen("rusage"));
+        if (*open != '[')
+            continue;
+        size_t length = strcspn(open, "]");
+        if (memmem(open, length, "||", 2))
+            return open + 1;
+        at = open + length - 1;
     }
     return NULL;
 }
@@ -122,6 +128,9 @@ bool lsf_parse_requirement(struct arena *arena, const char *text, int64_t unit,
         return lsf_choice_add(arena, text, unit, requirement, err);
     if (texts.count * earlier > MOST_CHOICES)
         return FAIL(err, "There may be %d alternatives", MOST_CHOICES);
+    requirement->copied_bytes += texts.count * earlier * sizeof *requirement;
+    if (requirement->copied_bytes > REQUIREMENT_MAX_COPIED_BYTES)
+        return FAIL(err, "There are too many strings for a requirement that has alternatives");
     struct requirement *choices = arena_alloc(arena, texts.count * earlier, sizeof *choices);
     struct requirement *choice = choices;
     for (size_t stem = 0; stem < earlier; stem++) {

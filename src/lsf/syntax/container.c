@@ -1,5 +1,7 @@
 #include "lsf/syntax/container.h"
 
+#include "base/buffer.h"
+
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define ALPHANUMERIC LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define CHOICE_WITH_DEFAULT "${" LSF_IMAGE_VARIABLE ":-"
@@ -71,8 +73,7 @@ static bool parse_image(struct arena *arena, const char *text, Pb__Container *co
 /* Moves past one word, in which quotes keep blanks. NULL if a quote is left open. */
 static char *take_word(struct arena *arena, const char **cursor)
 {
-    char *word = arena_string(arena, *cursor);
-    char *end = word;
+    struct buffer text = {0};
     char quote = '\0';
     for (; **cursor && (quote || !strchr(BLANKS, **cursor)); ++*cursor) {
         if (**cursor == quote)
@@ -80,9 +81,9 @@ static char *take_word(struct arena *arena, const char **cursor)
         else if (!quote && strchr("'\"", **cursor))
             quote = **cursor;
         else
-            *end++ = **cursor;
+            buffer_putc(&text, **cursor);
     }
-    *end = '\0';
+    char *word = buffer_finish(&text, arena);
     *cursor = text_skip_blanks(*cursor);
     return quote ? NULL : word;
 }

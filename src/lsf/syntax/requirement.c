@@ -26,9 +26,6 @@ static bool note_unsupported(const struct reading *reading, const char *part)
 
 static bool read_select(const struct reading *reading, char *body)
 {
-    enum {
-        MOST_COPIED_BYTES = 8 << 20
-    };
     struct predicate *all =
         reading->in_braces ? &reading->group->predicate : &reading->requirement->request.predicate;
     struct predicate one;
@@ -36,7 +33,7 @@ static bool read_select(const struct reading *reading, char *body)
         return false;
     size_t *copied_bytes = &reading->requirement->copied_bytes;
     *copied_bytes += all->term_count * sizeof *all->terms + strlen(text_or(all->text, ""));
-    if (*copied_bytes > MOST_COPIED_BYTES)
+    if (*copied_bytes > REQUIREMENT_MAX_COPIED_BYTES)
         return FAIL(reading->err, "There are too many select[] sections, or too long ones");
     *all = predicate_both(reading->arena, all, &one);
     return true;

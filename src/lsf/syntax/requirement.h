@@ -8,12 +8,16 @@
 
 #define SECTION_SEPARATORS "," BLANKS
 
+enum {
+    REQUIREMENT_MAX_COPIED_BYTES = 8 << 20
+};
+
 struct requirement {
     struct request request;  /* Begin with request_plain(). */
     const char *unsupported; /* The first part that is valid in LSF and has no effect here. */
     bool stated;             /* Some string has been added. */
     bool has_tasks;          /* The job has said how many. */
-    size_t copied_bytes;     /* Each select[] copies all those before it. */
+    size_t copied_bytes; /* A string copies every alternative, and each select[] those before. */
     bool compound;
     bool open_ended; /* Its last term has no number, and takes the job's remaining tasks. */
     struct requirement *others; /* One for each of the request's alternatives. */

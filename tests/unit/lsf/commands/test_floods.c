@@ -20,6 +20,21 @@ static void hundreds_of_selections_are_taken_but_not_thousands(void **state)
                            "too many select[] sections"));
 }
 
+static void strings_are_bounded_where_each_copies_every_alternative(void **state)
+{
+    const char *forked = repeated("#BSUB -R rusage[", "a=1||", REQUEST_MAX_ALTERNATIVES, "a=1]\n");
+    assert_string_equal(objection_to(repeated(forked, "#BSUB -R order[ut]\n", 200, "true\n")), "");
+    assert_non_null(strstr(objection_to(repeated(forked, "#BSUB -R order[ut]\n", 5000, "true\n")),
+                           "too many strings"));
+}
+
+/* Searching to the end from each of these would take minutes. */
+static void sections_that_never_close_are_searched_once(void **state)
+{
+    assert_non_null(strstr(objection_to(repeated("#BSUB -R ", "rusage[", 1500000, "\ntrue\n")),
+                           "the bracket is not closed"));
+}
+
 static void continued_directives_are_bounded_over_the_whole_script(void **state)
 {
     const char *one = repeated("#BSUB -P p ", repeated("-P p", " ", 1000, "\\\n"), 190, "\n");
@@ -41,6 +56,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(hundreds_of_selections_are_taken_but_not_thousands),
+        TEST(strings_are_bounded_where_each_copies_every_alternative),
+        TEST(sections_that_never_close_are_searched_once),
         TEST(continued_directives_are_bounded_over_the_whole_script),
         TEST(a_list_names_only_so_many_variables),
     };

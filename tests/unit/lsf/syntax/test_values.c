@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 #include "base/units.h"
+#include "lsf/syntax/container.h"
 #include "lsf/syntax/values.h"
 #include "testing.h"
 
@@ -124,6 +125,16 @@ static void a_time_is_the_next_one_that_fits(void **state)
     }
 }
 
+static void a_containers_options_take_memory_in_proportion(void **state)
+{
+    const char *text = repeated("podman[image(a) options(", "-e 'A=b c' ", 5000, ")]");
+    Pb__Rules *rules = MESSAGE_NEW(scratch, rules);
+    size_t before = scratch->total_bytes;
+    assert_true(lsf_parse_container(scratch, text, rules, &(struct error){0}));
+    assert_string_equal(rules->container->options[9999], "A=b c");
+    assert_in_range(scratch->total_bytes - before, 0, 2 * MIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +144,7 @@ int main(void)
         TEST(only_one_pair_of_quotes_round_the_whole_comes_off),
         TEST(moments),
         TEST(a_time_is_the_next_one_that_fits),
+        TEST(a_containers_options_take_memory_in_proportion),
     };
     return RUN_SUITE(tests);
 }

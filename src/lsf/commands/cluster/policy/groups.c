@@ -23,15 +23,18 @@ static int compare_names(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-static struct strings hosts_in(const Pb__GroupView *view)
+/* Where a host stands among a group's, which must be sorted. NULL if it is not there. */
+static char **find_host(const Pb__GroupView *view, char *const *host)
 {
-    return (struct strings){view->hosts, view->n_hosts};
+    return view->n_hosts
+               ? bsearch(host, view->hosts, view->n_hosts, sizeof *view->hosts, compare_names)
+               : NULL;
 }
 
 static bool holds_all(const Pb__GroupView *view, const Pb__GroupView *inner)
 {
     MESSAGE_EACH (host, inner, hosts)
-        if (!strings_contain(hosts_in(view), *host))
+        if (!find_host(view, host))
             return false;
     return true;
 }
@@ -43,7 +46,8 @@ static struct strings host_members(const struct listing *listing, size_t which)
     const Pb__GroupView *view = listing->views[which];
     struct members members = listing->groups.items[which].members;
     struct strings words = {0};
-    struct strings covered = {0};
+    bool *covered = arena_alloc(arena, view->n_hosts, sizeof *covered);
+    sort_items(view->hosts, view->n_hosts, sizeof *view->hosts, compare_names);
     EACH (member, members.items, listing->expanded ? 0 : members.count) {
         const struct member_group *group = groups_find(&listing->groups, member->name);
         const Pb__GroupView *inner = group ? listing->views[group - listing->groups.items] : NULL;
@@ -51,11 +55,10 @@ static struct strings host_members(const struct listing *listing, size_t which)
             continue;
         strings_add(arena, &words, arena_printf(arena, "%s/", inner->name));
         MESSAGE_EACH (host, inner, hosts)
-            strings_add(arena, &covered, *host);
+            covered[find_host(view, host) - view->hosts] = true;
     }
-    sort_items(view->hosts, view->n_hosts, sizeof *view->hosts, compare_names);
     MESSAGE_EACH (host, view, hosts)
-        if (!strings_contain(covered, *host))
+        if (!covered[host - view->hosts])
             strings_add(arena, &words, *host);
     return words;
 }
