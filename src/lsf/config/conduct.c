@@ -308,10 +308,7 @@ bool read_conduct_limit(struct builder *builder, const struct key *key, const st
 {
     const struct part *part = part_for(key);
     Pb__Rules *rules = conduct_rules(builder, field);
-    struct strings words = text_split(builder->arena, entry->value, BLANKS);
-    /* "4 GB" is one size, as it is for MEMLIMIT. */
-    if (words.count == 2 && isalpha((unsigned char)*words.items[1]))
-        words = text_split(builder->arena, entry->value, "");
+    struct strings words = lsf_split_limits(builder->arena, entry->value);
     if (!words.count || words.count > 2)
         return FAIL(err, "expected one or two limits, but found \"%s\"", entry->value);
     if (!parse_limit(builder, part, entry, words.items[0], rules->usual, err) ||

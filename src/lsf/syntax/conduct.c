@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "client/signals.h"
 
+#include <ctype.h>
 #include <signal.h>
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -157,6 +158,13 @@ bool lsf_parse_cpu_limit(struct conduct_value value, int64_t *limit_ms, const ch
     *host = rest;
     return (scan_minutes(time, limit_ms) && *limit_ms && (!rest || *rest)) ||
            expected(value, "[hours:]minutes[/host], above zero", err);
+}
+
+struct strings lsf_split_limits(struct arena *arena, const char *text)
+{
+    struct strings words = text_split(arena, text, BLANKS);
+    bool has_unit = words.count == 2 && isalpha((unsigned char)*words.items[1]);
+    return has_unit ? text_split(arena, text, "") : words;
 }
 
 bool lsf_parse_size(struct conduct_value value, void *field, struct error *err)

@@ -41,6 +41,9 @@ conduct_parser lsf_parse_transfer;      /* "local > remote", which it adds. */
 bool lsf_parse_cpu_limit(struct conduct_value value, int64_t *limit_ms, const char **host,
                          struct error *err);
 
+/* The words of "[default] ceiling". "4 GB" is one. */
+struct strings lsf_split_limits(struct arena *arena, const char *text);
+
 enum {
     EXIT_CODES = 256
 };

@@ -386,9 +386,7 @@ static const struct field fields[] = {
     {"APS", NULL, 10},
     {"ENERGY", NULL, 10},
     {"GPFSIO", NULL, 10},
-    {"SRCJOBID", NULL, 8},
-    {"DSTJOBID", NULL, 8},
-    {"SOURCE_CLUSTER", "srcluster", 15},
+    {"SOURCE_CLUSTER", "srcluster", 15, source_cluster},
 };
 
 struct format job_format(const struct job_style *job_style)

@@ -46,7 +46,7 @@ static bool name_enclosure(struct conduct_value value, void *field, struct error
 
 static const struct option {
     const char *name;
-    conduct_parser *parse;
+    conduct_parser *parse; /* NULL for -c, whose host must be looked up. */
     size_t offset; /* Of what its reset clears, and of what `parse` fills unless that is `whole`. */
     size_t size;
     bool whole;
@@ -105,6 +105,8 @@ static void reset(Pb__Conduct *conduct, const struct option *option)
 {
     static const Pb__Conduct blank = PB__CONDUCT__INIT;
     memcpy((char *)conduct + option->offset, (const char *)&blank + option->offset, option->size);
+    if (!option->parse)
+        conduct->cpu_limit_factor = 0;
     if (option->parse != lsf_parse_checkpointing)
         return;
     conduct->checkpoint_period_ms = 0;

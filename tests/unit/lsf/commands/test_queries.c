@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "lsf/commands/cluster/policy/policy.h"
 #include "lsf/commands/query/details.h"
 #include "lsf/commands/query/fields.h"
 #include "lsf/commands/query/history/interval.h"
@@ -113,12 +114,63 @@ static void every_event_has_words_and_its_comment_stays_text(void **state)
     }
 }
 
+static void no_field_is_listed_twice(void **state)
+{
+    const struct format formats[] = {job_format(NULL), queue_format(NULL)};
+    EACH (format, formats, ARRAY_LEN(formats))
+        EACH (field, format->fields, format->field_count)
+            for (const struct field *earlier = format->fields; earlier < field; earlier++)
+                expect_number(field->name, text_equal_nocase(field->name, earlier->name), false);
+}
+
+static void the_source_cluster_shows_under_both_its_names(void **state)
+{
+    struct option_use use = {"o", "srccluster source_cluster"};
+    struct session session = {.line = {&use, 1}};
+    struct format format = job_format(&(struct job_style){0});
+    Pb__JobView view = PB__JOB_VIEW__INIT;
+    struct row row = running_row(&view, MESSAGE_NEW(scratch, element));
+    struct buffer out = {0};
+    view.job->origin = MESSAGE_NEW(scratch, homeland);
+    view.job->origin->cluster = "home";
+    assert_true(format_choose(&session, "LSB_BJOBS_FORMAT", "", &format));
+    format_row(&format, &row, &out);
+    assert_string_equal(buffer_finish(&out, scratch), "home home\n");
+    session_close(&session);
+}
+
+static void a_queues_limits_are_shown_as_they_are_enforced(void **state)
+{
+    static const struct {
+        enum usage_limit which;
+        char *value;
+        struct queue_limit want;
+    } cases[] = {
+        {LIMIT_SWAP, "4 GB", {NO_LIMIT, 4 * GIB}},
+        {LIMIT_SWAP, "4 1G", {4 * MIB, GIB}},
+        {LIMIT_CPU, "0.5 1:00/fast", {30 * SECOND_MS, HOUR_MS}},
+    };
+    EACH (row, cases, ARRAY_LEN(cases)) {
+        Pb__QueueView *queue = MESSAGE_NEW(scratch, queue_view);
+        Pb__Setting *setting = MESSAGE_NEW(scratch, setting);
+        setting->key = field_text(limit_kinds[row->which].key);
+        setting->value = row->value;
+        MESSAGE_PUSH(scratch, queue, settings, setting);
+        struct queue_limit got = queue_limit(&(struct session){0}, queue, row->which);
+        expect_number(row->value, got.usual, row->want.usual);
+        expect_number(row->value, got.ceiling, row->want.ceiling);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(an_interval_covers_the_whole_of_what_it_names),
         TEST(the_limit_takes_over_when_the_estimate_has_passed),
         TEST(every_event_has_words_and_its_comment_stays_text),
+        TEST(no_field_is_listed_twice),
+        TEST(the_source_cluster_shows_under_both_its_names),
+        TEST(a_queues_limits_are_shown_as_they_are_enforced),
     };
     setenv("TZ", "UTC0", true);
     tzset();

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "lsf/commands/cluster/policy/policy.h"
 #include "lsf/runtime/words.h"
+#include "lsf/syntax/conduct.h"
 #include "lsf/syntax/values.h"
 #include "model/queue.h"
 
@@ -36,14 +37,18 @@ const char *queue_hosts(struct arena *arena, const Pb__Cluster *cluster, const P
     return strings_join(arena, words, " ");
 }
 
-static int64_t amount_of(const struct session *session, enum usage_limit which, const char *word)
+static int64_t amount_of(struct arena *arena, const struct session *session, enum usage_limit which,
+                         const char *word)
 {
     int64_t amount;
+    const char *host;
+    struct error err;
     const int64_t units[] = {
         [COUNTS_KILOBYTES] = KIB, [COUNTS_SIZE] = session_unit(session), [COUNTS_THINGS] = 1};
-    bool sound = limit_kinds[which].counts == COUNTS_TIME
-                     ? lsf_parse_duration(word, &amount)
-                     : lsf_parse_quantity(word, units[limit_kinds[which].counts], &amount);
+    bool sound =
+        limit_kinds[which].counts == COUNTS_TIME
+            ? lsf_parse_cpu_limit((struct conduct_value){arena, word}, &amount, &host, &err)
+            : lsf_parse_quantity(word, units[limit_kinds[which].counts], &amount);
     return sound ? amount : NO_LIMIT;
 }
 
@@ -53,15 +58,15 @@ struct queue_limit queue_limit(const struct session *session, const Pb__QueueVie
     struct arena arena = {0};
     struct queue_limit limit = {NO_LIMIT, NO_LIMIT};
     struct strings words =
-        text_split(&arena, text_or(queue_setting(queue, limit_kinds[which].key), ""), BLANKS);
+        lsf_split_limits(&arena, text_or(queue_setting(queue, limit_kinds[which].key), ""));
     if (which == LIMIT_RUN || which == LIMIT_MEMORY) {
         const Pb__JobLimit *known =
             which == LIMIT_RUN ? queue->run_limit_ms : queue->memory_limit_bytes;
         limit.usual = known->usual == UNLIMITED ? NO_LIMIT : known->usual;
         limit.ceiling = known->ceiling == UNLIMITED ? NO_LIMIT : known->ceiling;
     } else if (words.count) {
-        limit.usual = amount_of(session, which, words.items[0]);
-        limit.ceiling = amount_of(session, which, words.items[words.count - 1]);
+        limit.usual = amount_of(&arena, session, which, words.items[0]);
+        limit.ceiling = amount_of(&arena, session, which, words.items[words.count - 1]);
     }
     arena_free(&arena);
     return (struct queue_limit){limit.usual == limit.ceiling ? NO_LIMIT : limit.usual,
