@@ -105,3 +105,25 @@ bool option_given(const struct command_line *line, const char *name)
 {
     return option_value(line, name) != NULL;
 }
+
+struct strings option_values(struct arena *arena, const struct command_line *line,
+                             const char *names)
+{
+    struct strings wanted = text_split(arena, names, " ");
+    struct strings values = {0};
+    EACH (use, line->uses, line->use_count)
+        if (strings_contain(wanted, use->name))
+            strings_add(arena, &values, use->value);
+    return values;
+}
+
+struct command_line options_without(struct arena *arena, const struct command_line *line,
+                                    const char *names)
+{
+    struct strings dropped = text_split(arena, names, " ");
+    struct command_line rest = {.operands = line->operands};
+    EACH (use, line->uses, line->use_count)
+        if (!strings_contain(dropped, use->name))
+            ARENA_PUSH(arena, rest.uses, rest.use_count, *use);
+    return rest;
+}

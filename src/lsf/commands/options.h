@@ -32,3 +32,10 @@ bool options_parse(struct arena *arena, const struct option_syntax *syntax, stru
 /* The value of its last use, or NULL. */
 const char *option_value(const struct command_line *line, const char *name);
 bool option_given(const struct command_line *line, const char *name);
+
+/* In these two, blanks separate the `names`. The values come in the order in which they were given.
+ */
+struct strings option_values(struct arena *arena, const struct command_line *line,
+                             const char *names);
+struct command_line options_without(struct arena *arena, const struct command_line *line,
+                                    const char *names);

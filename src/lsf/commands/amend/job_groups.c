@@ -117,8 +117,7 @@ static void count_row(struct query *query, const struct row *row)
 {
     struct census *census = CONTAINER_OF(query, struct census, query);
     struct group *group = group_named(census, row->spec->job_group, row->job->owner->user);
-    int64_t held =
-        lsf_host_slots(row->arena, row->element->holdings, row->element->n_holdings).total;
+    int64_t held = row_hosts(row).total;
     int64_t slots = held ? held : lsf_task_range(row->spec->request).least;
     if (group)
         group->counts[row->state] += census->counts_slots ? slots : 1;

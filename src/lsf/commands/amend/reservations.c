@@ -100,10 +100,7 @@ static bool check_users(struct session *session, struct strings users)
 
 static struct strings users_named(struct session *session)
 {
-    struct strings lists = {0};
-    EACH (use, session->line.uses, session->line.use_count)
-        if (text_equal(use->name, "u") || text_equal(use->name, "g"))
-            strings_add(&session->arena, &lists, use->value);
+    struct strings lists = option_values(&session->arena, &session->line, "u g");
     return text_split(&session->arena, strings_join(&session->arena, lists, " "), BLANKS);
 }
 

@@ -56,11 +56,7 @@ static int run_bmig(struct session *session)
     order.if_suspended = option_given(line, "suspended");
     order.hosts = hosts.items;
     order.n_hosts = hosts.count;
-    size_t kept = 0;
-    EACH (use, line->uses, line->use_count)
-        if (!text_equal(use->name, "m"))
-            line->uses[kept++] = *use;
-    line->use_count = kept;
+    *line = options_without(&session->arena, line, "m");
     return act(session, order);
 }
 

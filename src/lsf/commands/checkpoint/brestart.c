@@ -82,11 +82,8 @@ static void renew(struct arena *arena, const Pb__Launch *launch, const char *fol
 /* The options are bmod's, but for -f. */
 static bool apply_options(struct draft *draft, const struct command_line *given)
 {
-    struct command_line line = {0};
+    struct command_line line = options_without(draft->arena, given, "f");
     draft->spec->conduct->forces_restart = option_given(given, "f");
-    EACH (use, given->uses, given->use_count)
-        if (!text_equal(use->name, "f"))
-            ARENA_PUSH(draft->arena, line.uses, line.use_count, *use);
     return draft_apply_options(draft, &line);
 }
 

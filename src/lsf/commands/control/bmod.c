@@ -1,30 +1,12 @@
 /* bmod.c - bmod and bswitch. */
-#include "base/units.h"
 #include "base/vec.h"
 #include "lsf/commands/commands.h"
 #include "lsf/commands/control/choice.h"
+#include "lsf/commands/control/redraft.h"
 #include "lsf/commands/submit/conduct.h"
 #include "wire/convert.h"
 
 #include <stdio.h>
-
-/* Far beyond any formula's value, and still exact in whole numbers. */
-#define PRIORITY_MAX 1e15
-
-static bool read_priority(const char *text, Pb__SetPriority *order)
-{
-    bool system = text_starts(text, "system=");
-    if (!system && !text_starts(text, "admin="))
-        return false;
-    const char *rest = strchr(text, '=') + 1;
-    bool negative = *rest == '-';
-    rest += negative;
-    double value;
-    if (!units_scan_decimal(&rest, &value) || *rest || value > PRIORITY_MAX)
-        return false;
-    *(system ? &order->system : &order->added) = negative ? -value : value;
-    return !system || order->system > 0;
-}
 
 static int send_order(const struct query *query, Pb__SetPriority *order)
 {
@@ -56,7 +38,7 @@ static int change_priority(struct query *query)
     const char *priority = option_value(line, "aps");
     if (line->use_count != 1)
         return complain("-aps and -apsn cannot be used with other options.");
-    if (priority && !read_priority(priority, &order))
+    if (priority && !redraft_priority(priority, &order))
         return complain("%s: Bad argument for option -aps. It takes admin=number, or "
                         "system=number above zero.",
                         priority);
@@ -104,41 +86,11 @@ static bool fetch_records(struct look *look, struct session *session,
     return look->count > 0;
 }
 
-/* For the job's history, which everyone can read. */
-static char *describe(struct arena *arena, const struct command_line *line)
-{
-    struct strings words = {0};
-    EACH (use, line->uses, line->use_count)
-        strings_add(
-            arena, &words,
-            arena_printf(arena, "-%s%s%.200s", use->name, *use->value ? " " : "", use->value));
-    return arena_printf(arena, "%.4000s", strings_join(arena, words, " "));
-}
-
-static bool redraft(struct draft *draft, Pb__Redraft *order)
-{
-    struct command_line line = draft->session->line;
-    struct command_line rest = {0};
-    if (!filters_run(draft, &line))
-        return false;
-    EACH (use, line.uses, line.use_count) {
-        if (text_equal(use->name, "q"))
-            order->queue = field_text(use->value);
-        else if (!text_equal(use->name, "a"))
-            ARENA_PUSH(draft->arena, rest.uses, rest.use_count, *use);
-    }
-    order->new_command = option_given(&line, "Z");
-    order->new_dependency = option_given(&line, "w") || option_given(&line, "wn");
-    order->text = describe(draft->arena, &line);
-    return draft_apply_options(draft, &rest);
-}
-
 static const Pb__Reply *send_change(struct session *session, const struct query_target *target,
                                     Pb__Modify *order)
 {
     Pb__Call call = PB__CALL__INIT;
     order->job = target->job;
-    order->n_indices = 0;
     order->indices = indices_to_wire(&session->arena, &target->indices, &order->n_indices);
     call.kind_case = PB__CALL__KIND_MODIFY;
     call.modify = order;
@@ -149,10 +101,11 @@ static Pb__Redraft *redraft_record(struct session *session, const Pb__JobRecord 
                                    struct strings *warnings)
 {
     struct draft draft = {session, &session->arena, record->spec, .modifies = true};
+    struct command_line line = session->line;
     Pb__Redraft *order = MESSAGE_NEW(&session->arena, redraft);
     order->offshoot = record->offshoot;
     order->spec = record->spec;
-    if (!redraft(&draft, order)) {
+    if (!filters_run(&draft, &line) || !redraft_job(&draft, &line, order)) {
         complain("%s. Job not modified.%s%s", draft.objection.words,
                  draft.objection.detail ? "\n" : "", text_or(draft.objection.detail, ""));
         return NULL;
@@ -196,17 +149,13 @@ static int modify(struct session *session, const struct query_target *target)
 
 static int run_bmod(struct session *session)
 {
-    const struct command_line whole = session->line;
+    const struct command_line *line = &session->line;
     struct query query;
-    /* Options such as -q and -J are new values here, and no filters. */
-    session->line.use_count = 0;
-    bool prepared = query_prepare(&query, session);
-    session->line = whole;
-    if (!prepared)
+    if (!query_read_ids(&query, session, line->operands))
         return LSF_FAILURE;
-    if (!whole.use_count || !query.target_count)
+    if (!line->use_count || !query.target_count)
         return complain("Usage: bmod %s", bmod_command.usage);
-    if (option_given(&whole, "aps") || option_given(&whole, "apsn"))
+    if (option_given(line, "aps") || option_given(line, "apsn"))
         return change_priority(&query);
     int code = 0;
     EACH (target, query.targets, query.target_count)

@@ -88,11 +88,7 @@ bool choice_make(struct choice *choice, struct session *session, unsigned states
 
 int choice_conclude(const struct choice *choice)
 {
-    int code = 0;
-    EACH (target, choice->query.targets, choice->searched ? choice->query.target_count : 0)
-        if (!target->found)
-            code = complain("Job <%s>: No matching job found", target->text);
-    return code;
+    return choice->searched ? query_report_missing(&choice->query) : 0;
 }
 
 const Pb__Reply *call_about(struct session *session, const char *job, Pb__Call *call)

@@ -10,15 +10,12 @@
 static const struct query_target *sole_job(struct query *query, struct session *session,
                                            size_t most_operands, const struct lsf_command *command)
 {
-    const struct command_line whole = session->line;
-    session->line =
-        (struct command_line){.operands = {whole.operands.items, MIN(whole.operands.count, 1)}};
-    bool prepared = query_prepare(query, session);
-    session->line = whole;
-    if (prepared && query->target_count && whole.operands.count <= most_operands)
+    struct strings operands = session->line.operands;
+    if (!query_read_ids(query, session, (struct strings){operands.items, MIN(operands.count, 1)}))
+        return NULL;
+    if (query->target_count && operands.count <= most_operands)
         return query->targets;
-    if (prepared)
-        complain("Usage: %s %s", command->name, command->usage);
+    complain("Usage: %s %s", command->name, command->usage);
     return NULL;
 }
 
@@ -130,7 +127,7 @@ static void find_message(struct query *query, const struct row *row)
             event->count >= addressees)
             reading->line = text_flatten(arena_printf(
                 arena, "%-10s %-6d %-10s %-13s %s", query->targets->text, event->signal,
-                event->actor, units_format_time(arena, "%b %e %H:%M", event->time_ms),
+                event->actor, units_format_time(arena, LSF_TIME_SHORT, event->time_ms),
                 event->comment));
     }
 }

@@ -1,7 +1,5 @@
 #include "lsf/commands/query/query.h"
 
-#include "base/vec.h"
-#include "lsf/accounting/effective.h"
 #include "lsf/commands/cluster/hosts.h"
 #include "lsf/runtime/words.h"
 #include "model/members.h"
@@ -61,19 +59,21 @@ static bool filters_have_values(const struct command_line *line)
     return true;
 }
 
+bool query_read_ids(struct query *query, struct session *session, struct strings ids)
+{
+    *query = (struct query){session, PB__LIST__INIT};
+    EACH (id, ids.items, ids.count)
+        if (!read_operand(query, *id))
+            return false;
+    return !query->all_matching || !query->target_count ||
+           !complain("0: Illegal job ID. It means every job, so it cannot stand beside others.");
+}
+
 bool query_prepare(struct query *query, struct session *session)
 {
     const struct command_line *line = &session->line;
-    *query = (struct query){session, PB__LIST__INIT};
-    if (!filters_have_values(line))
+    if (!filters_have_values(line) || !query_read_ids(query, session, line->operands))
         return false;
-    EACH (operand, line->operands.items, line->operands.count)
-        if (!read_operand(query, *operand))
-            return false;
-    if (query->all_matching && query->target_count) {
-        complain("0: Illegal job ID. It means every job, so it cannot stand beside others.");
-        return false;
-    }
     Pb__List *list = &query->list;
     const char *user = option_value(line, "u");
     list->all_users = user ? text_equal(user, "all") : query->target_count > 0;
@@ -204,54 +204,4 @@ int query_report_missing(const struct query *query)
         if (!target->found)
             code = complain("Job <%s>: No matching job found", target->text);
     return code;
-}
-
-char *row_id(const struct row *row)
-{
-    return lsf_element_id(row->arena, row->job->id, row->index);
-}
-
-bool row_has_prospects(const struct row *row)
-{
-    return row->state == STATE_PENDING && row->view->n_prospects;
-}
-
-const char *row_effective_requirement(const struct row *row)
-{
-    return row->element->n_holdings ? effective_requirement(row->arena, row->job, row->element)
-                                    : NULL;
-}
-
-struct strings row_asked_hosts(const struct row *row)
-{
-    struct strings hosts = {0};
-    MESSAGE_EACH (host, row->spec->request, hosts)
-        strings_add(row->arena, &hosts, (*host)->name);
-    return hosts;
-}
-
-const Pb__Conduct *row_conduct(const struct row *row)
-{
-    static const Pb__Conduct plain = PB__CONDUCT__INIT;
-    return row->spec->conduct ? row->spec->conduct : &plain;
-}
-
-const Pb__Conduct *row_terms(const struct row *row)
-{
-    const Pb__Remarks *remarks = row->status->remarks;
-    return remarks && remarks->in_force ? remarks->in_force : row_conduct(row);
-}
-
-struct strings row_exceptions(const struct row *row)
-{
-    const Pb__Remarks *remarks = row->status->remarks;
-    return remarks ? (struct strings){remarks->exceptions, remarks->n_exceptions}
-                   : (struct strings){0};
-}
-
-const char *row_state_name(const struct row *row)
-{
-    if (!row->span->out_of_touch)
-        return lsf_state_name(row->state);
-    return row->element->ending == ENDING_NATURAL ? "UNKWN" : "ZOMBI";
 }

@@ -1,7 +1,7 @@
 /* query.h - choosing jobs by LSF's filters and operands, and walking them one element at a time. */
 #pragma once
 
-#include "client/row.h"
+#include "lsf/commands/query/rows.h"
 #include "lsf/commands/session.h"
 #include "model/indices.h"
 
@@ -39,6 +39,9 @@ struct query {
  * the two callbacks. Prints why it fails. */
 bool query_prepare(struct query *query, struct session *session);
 
+/* Only the targets, for a command whose options are no filters. Prints why it fails. */
+bool query_read_ids(struct query *query, struct session *session, struct strings ids);
+
 /* For one job, or one element, whatever the command line says. */
 void query_prepare_for(struct query *query, struct session *session, job_id job, uint32_t index);
 
@@ -53,26 +56,3 @@ int query_report_missing(const struct query *query);
 
 bool query_has_filter(const struct query *query);
 Pb__Target *query_target_to_wire(struct arena *arena, const struct query_target *target);
-
-/* "101", or "101[3]". */
-char *row_id(const struct row *row);
-
-/* As LSF names it. */
-const char *row_state_name(const struct row *row);
-
-/* Whether the listing's prospects are this element's, as far as they are anyone's. */
-bool row_has_prospects(const struct row *row);
-
-/* The requirement that it was placed by. NULL unless it has been. */
-const char *row_effective_requirement(const struct row *row);
-
-/* The hosts and groups that it named. */
-struct strings row_asked_hosts(const struct row *row);
-
-/* What it asked for itself, and the limits and warning that its host says are in force. Until it
- * starts, those are its own too. Neither is ever NULL. */
-const Pb__Conduct *row_conduct(const struct row *row);
-const Pb__Conduct *row_terms(const struct row *row);
-
-/* Any of "idle", "overrun" and "underrun". */
-struct strings row_exceptions(const struct row *row);

@@ -191,8 +191,7 @@ void timeline_add_submission(struct timeline *timeline)
 
 const char *details_allocation(const struct row *row)
 {
-    struct host_slots hosts =
-        lsf_host_slots(row->arena, row->element->holdings, row->element->n_holdings);
+    struct host_slots hosts = row_hosts(row);
     const char *list = lsf_join_hosts(row->arena, hosts, "> <", true);
     return arena_printf(row->arena,
                         "%ld Task(s) on Host(s) <%s>, Allocated %ld Slot(s) on Host(s) <%s>",

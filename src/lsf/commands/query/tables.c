@@ -14,11 +14,6 @@ enum {
     HOST_COLUMN = 45,
 };
 
-static struct host_slots hosts_of(const struct row *row)
-{
-    return lsf_host_slots(row->arena, row->element->holdings, row->element->n_holdings);
-}
-
 /* As "%-W.Ws ", which would take a quarter of a long listing's time. */
 static void put_cell(struct buffer *out, const char *text, size_t width)
 {
@@ -30,7 +25,7 @@ static void put_cut(struct buffer *out, const struct row *row, const char *last)
 {
     struct arena *arena = row->arena;
     const Pb__JobRecord *job = row->job;
-    struct strings cells = text_split(arena, lsf_join_hosts(arena, hosts_of(row), " ", true), " ");
+    struct strings cells = text_split(arena, lsf_join_hosts(arena, row_hosts(row), " ", true), " ");
     size_t start = out->size;
     buffer_put_number(out, (int64_t)job->id);
     buffer_repeat(out, ' ', ID_WIDTH + 1 - MIN(out->size - start, ID_WIDTH));
@@ -73,7 +68,7 @@ static void put_uncut(struct buffer *out, const struct row *row, const struct jo
                       const char *time_layout)
 {
     const Pb__JobRecord *job = row->job;
-    const char *hosts = lsf_join_hosts(row->arena, hosts_of(row), ":", style->short_host_list);
+    const char *hosts = lsf_join_hosts(row->arena, row_hosts(row), ":", style->short_host_list);
     buffer_printf(out, "%-7lu %-7s %-5s %-10s %-11s %-11s %-10s %s", job->id, job->owner->user,
                   row_state_name(row), job->queue, job->submit_host, text_or(hosts, "   -"),
                   lsf_job_name(row->arena, row->spec, row->index),
@@ -107,7 +102,7 @@ static void put_usage(struct buffer *out, const struct row *row, const struct jo
                   (finished ? usage->max_memory_bytes : usage->memory_bytes) / style->unit_bytes,
                   usage->virtual_bytes / style->unit_bytes, text_or(row_pids_text(row), "-"),
                   moment(row, row->element->dispatch_ms), moment(row, row->element->end_ms),
-                  hosts_of(row).total);
+                  row_hosts(row).total);
 }
 
 const struct job_table *job_table_chosen(const struct command_line *line)
@@ -175,7 +170,7 @@ void array_put(struct buffer *out, const struct array_counts *counts)
 void slots_count(struct slot_counts *counts, const struct row *row)
 {
     int64_t slots = state_in(row->state, STATES_WAITING) ? lsf_task_range(row->spec->request).least
-                                                         : hosts_of(row).total;
+                                                         : row_hosts(row).total;
     if (row->span->out_of_touch)
         counts->unknown += slots;
     else if (row->state == STATE_PENDING && row->element->trip)

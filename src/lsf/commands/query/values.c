@@ -88,11 +88,6 @@ static const char *words(const struct cell *cell, char **items, size_t count)
     return strings_join(cell->arena, (struct strings){items, count}, " ");
 }
 
-static struct host_slots hosts(const struct row *row)
-{
-    return lsf_host_slots(row->arena, row->element->holdings, row->element->n_holdings);
-}
-
 static const char *path(const Pb__Redirection *redirection)
 {
     return redirection ? redirection->path : NULL;
@@ -136,9 +131,9 @@ VALUE(remote_job, nonzero(cell, row->element->trip ? (int64_t)row->element->trip
 VALUE(source_cluster, row->job->origin ? row->job->origin->cluster : NULL)
 VALUE(source_job, nonzero(cell, row->job->origin ? (int64_t)row->job->origin->job : 0))
 VALUE(first_host, row->element->n_holdings ? row->element->holdings[0]->host : NULL)
-VALUE(exec_host, lsf_join_hosts(row->arena, hosts(row), ":", style(cell)->short_host_list))
-VALUE(host_count, nonzero(cell, (int64_t)hosts(row).count))
-VALUE(slots, nonzero(cell, hosts(row).total))
+VALUE(exec_host, lsf_join_hosts(row->arena, row_hosts(row), ":", style(cell)->short_host_list))
+VALUE(host_count, nonzero(cell, (int64_t)row_hosts(row).count))
+VALUE(slots, nonzero(cell, row_hosts(row).total))
 VALUE(min_tasks, number(cell, lsf_task_range(row->spec->request).least))
 VALUE(max_tasks, number(cell, lsf_task_range(row->spec->request).most))
 VALUE(submit_time, moment(cell, row->job->submit_ms))

@@ -92,11 +92,7 @@ static const struct variable {
 static const char *value_given(struct arena *arena, const struct variable *variable,
                                const struct command_line *line)
 {
-    struct strings options = text_split(arena, variable->options, " ");
-    struct strings values = {0};
-    EACH (use, line->uses, line->use_count)
-        if (strings_contain(options, use->name))
-            strings_add(arena, &values, use->value);
+    struct strings values = option_values(arena, line, variable->options);
     if (!values.count)
         return NULL;
     if (text_equal(variable->options, "R"))

@@ -207,10 +207,7 @@ static const char *site_setting(const struct session *session, const char *name)
 bool filters_run(struct draft *draft, struct command_line *line)
 {
     const char *folder = text_or(site_setting(draft->session, "LSF_SERVERDIR"), "$LSF_SERVERDIR");
-    struct strings asked = {0};
-    EACH (use, line->uses, line->use_count)
-        if (text_equal(use->name, "a"))
-            strings_add(draft->arena, &asked, use->value);
+    struct strings asked = option_values(draft->arena, line, "a");
     struct strings plain = {0};
     struct strings done = {0};
     strings_add(draft->arena, &plain, file_resolve(draft->arena, folder, "esub"));

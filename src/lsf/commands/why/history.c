@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/advice_json.h"
+#include "lsf/commands/query/rows.h"
 #include "lsf/commands/why/why.h"
 #include "lsf/runtime/words.h"
 #include "wire/explain.h"
@@ -137,7 +138,7 @@ static void add_present(const struct row *row, json_t *reasons)
         add(row, reasons, "ending", arena_printf(arena, "it is being killed by %s", killer(row)),
             "killed", killer(row));
     } else if (row->state == STATE_RUNNING) {
-        struct host_slots hosts = lsf_host_slots(arena, element->holdings, element->n_holdings);
+        struct host_slots hosts = row_hosts(row);
         add(row, reasons, "running",
             arena_printf(arena, "it was given %s at %s", lsf_join_hosts(arena, hosts, ", ", true),
                          units_format_time(arena, LSF_TIME_LONG, element->dispatch_ms)),

@@ -1,6 +1,6 @@
 /* remedies.c - a cure, as the command that its job's owner would type. */
 #include "base/units.h"
-#include "lsf/commands/query/query.h"
+#include "lsf/commands/query/rows.h"
 #include "lsf/commands/why/why.h"
 #include "lsf/syntax/requirement.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "client/advice_json.h"
-#include "lsf/commands/query/query.h"
+#include "lsf/commands/query/rows.h"
 #include "model/reason.h"
 #include "wire/advice.h"
 #include "wire/explain.h"

@@ -75,7 +75,7 @@ static void add_to_totals(struct totals *totals, const struct row *row, const do
 static struct timeline timeline_of(const struct row *row)
 {
     const Pb__Element *element = row->element;
-    struct host_slots hosts = lsf_host_slots(row->arena, element->holdings, element->n_holdings);
+    struct host_slots hosts = row_hosts(row);
     const char *reason = row->state == STATE_DONE ? NULL : lsf_ending_text(element->ending);
     struct timeline timeline = {row};
     timeline_add_submission(&timeline);
