@@ -45,9 +45,8 @@ static const struct key keys[] = {
     GUARD_KEYS(FIELD(profile.guards)),
 };
 
-static const char unsupported[] = "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE "
-                                  "NETWORK_REQ PLAN "
-                                  "RESIZABLE_JOBS " CONDUCT_APPLICATION_UNSUPPORTED;
+static const char unsupported[] =
+    "ABS_RUNLIMIT BIND_JOB CHUNK_JOB_SIZE NETWORK_REQ PLAN RESIZABLE_JOBS MEMLIMIT_TYPE";
 
 static void begin_application(struct builder *builder, void *memory)
 {

@@ -103,7 +103,6 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "A job that runs for more minutes than this is flagged."}, \
     {"JOB_UNDERRUN", read_conduct, (at), \
      .doc = "A job that fails in fewer minutes than this is flagged."},
-#define CONDUCT_QUEUE_UNSUPPORTED ""
 
 #define CONDUCT_APPLICATION_KEYS(at) \
     CONDUCT_JOB_KEYS(at) \
@@ -128,7 +127,6 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "Minutes until the first checkpoint."}, \
     {"CHKPNT_METHOD", read_conduct, (at), \
      .doc = "NAME: echkpnt.NAME and erestart.NAME do the work."},
-#define CONDUCT_APPLICATION_UNSUPPORTED "MEMLIMIT_TYPE "
 
 #define CONDUCT_PARAMS_KEYS(at) \
     CONDUCT_AFFINITY_KEY(at) \
@@ -140,7 +138,6 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "Minutes between checks for idle and overrunning jobs. Unset: 1."}, \
     {"DETECT_IDLE_JOB_AFTER", read_conduct, (at), \
      .doc = "Minutes that a job runs before it can be flagged as idle. Unset: 20."},
-#define CONDUCT_PARAMS_UNSUPPORTED "JOB_SPOOL_DIR "
 
 #define CONDUCT_CONF_KEYS(at) \
     {"LSB_REQUEUE_TO_BOTTOM", read_conduct, (at), \
@@ -157,5 +154,4 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
      .doc = "N: only jobs that ask for it have their report mailed."}, \
     {"LSB_ECHKPNT_METHOD", read_conduct, (at), \
      .doc = "As CHKPNT_METHOD, for jobs that name none."},
-#define CONDUCT_CONF_UNSUPPORTED "LSB_JOB_CPULIMIT LSB_RESOURCE_ENFORCE "
 /* clang-format on */

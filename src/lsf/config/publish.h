@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "model/policy.h"
 
-/* All that those files say of the cluster, as one text that holds for any host. */
-/* `others` are for the commands of other families. */
+/* All that those files say of the cluster, as one text that holds for any host. `others` are
+ * for the commands of other families. */
 const char *lsf_publication(struct arena *arena, const struct policy *policy,
                             struct settings others);
 

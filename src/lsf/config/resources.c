@@ -69,21 +69,6 @@ const struct section_kind host_model_section = {
     .finish = finish_model,
 };
 
-static bool read_kind(struct builder *builder, const struct key *key, const struct entry *entry,
-                      void *field, struct error *err)
-{
-    static const char *const names[] = {[RESOURCE_BOOLEAN] = "Boolean",
-                                        [RESOURCE_NUMERIC] = "Numeric",
-                                        [RESOURCE_STRING] = "String"};
-    for (size_t kind = 0; kind < ARRAY_LEN(names); kind++) {
-        if (text_equal_nocase(entry->value, names[kind])) {
-            *(enum resource_kind *)field = kind;
-            return true;
-        }
-    }
-    return FAIL(err, "expected Boolean, Numeric or String, but found \"%s\"", entry->value);
-}
-
 static bool is_resource_name(const char *name)
 {
     if (!name || isdigit((unsigned char)*name))
@@ -137,7 +122,8 @@ static bool read_variable(struct builder *builder, const struct key *key, const 
 
 static const struct key resource_keys[] = {
     {"RESOURCENAME", read_text, FIELD(name), .doc = "The resource's name."},
-    {"TYPE", read_kind, FIELD(kind), .fallback = "Boolean", .doc = "Boolean, Numeric or String."},
+    {"TYPE", read_choice, FIELD(kind), .choices = "Boolean Numeric String", .fallback = "Boolean",
+     .doc = "Boolean, Numeric or String."},
     {"INCREASING", read_flag, FIELD(increasing), .fallback = "N",
      .doc = "Y: more means busier, and jobs cannot reserve it."},
     {"CONSUMABLE", read_flag, FIELD(consumable), .fallback = "Y",

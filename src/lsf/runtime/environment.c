@@ -36,7 +36,6 @@ static const char *number(const struct lsf_job *job, int64_t value)
     return arena_printf(job->arena, "%ld", value);
 }
 
-/* A site's command runs in /tmp, and a task anywhere, but the job's files stay where they are. */
 /* Where a job's groups differ, its slots alone do not say which of them a host is for. */
 static const char *holdings_text(const struct lsf_job *job)
 {
@@ -53,6 +52,7 @@ static const char *holdings_text(const struct lsf_job *job)
     return buffer_finish(&text, job->arena);
 }
 
+/* A site's command runs in /tmp, and a task anywhere, but the job's files stay where they are. */
 static void add_job_variables(const struct lsf_job *job, const char *own_directory, int pid,
                               struct strings *list)
 {

@@ -2,12 +2,12 @@
 
 #include "base/units.h"
 #include "client/signals.h"
+#include "lsf/syntax/values.h"
 
 #include <ctype.h>
 #include <signal.h>
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-#define LONGEST_MINUTES 1e9
 #define HIGHEST_KHZ 1e8
 
 enum {
@@ -124,27 +124,24 @@ bool lsf_parse_success_codes(struct conduct_value value, void *field, struct err
                                    : lsf_parse_requeue_codes(value, field, err);
 }
 
-static bool scan_minutes(const char *text, int64_t *duration_ms)
+static bool parse_exact_minutes(const char *text, int64_t *duration_ms)
 {
-    double hours = 0;
     double minutes;
-    if (strchr(text, ':') && (!units_scan_decimal(&text, &hours) || *text++ != ':'))
+    if (!lsf_scan_minutes(&text, &minutes) || *text)
         return false;
-    if (!units_scan_decimal(&text, &minutes) || *text || 60 * hours + minutes > LONGEST_MINUTES)
-        return false;
-    *duration_ms = (int64_t)((60 * hours + minutes) * (double)MINUTE_MS + 0.5);
+    *duration_ms = (int64_t)(minutes * (double)MINUTE_MS + 0.5);
     return true;
 }
 
 bool lsf_parse_minutes(struct conduct_value value, void *field, struct error *err)
 {
-    return (scan_minutes(value.text, field) && *(int64_t *)field) ||
+    return (parse_exact_minutes(value.text, field) && *(int64_t *)field) ||
            expected(value, "[hours:]minutes above zero", err);
 }
 
 bool lsf_parse_minutes_or_zero(struct conduct_value value, void *field, struct error *err)
 {
-    if (!scan_minutes(value.text, field))
+    if (!parse_exact_minutes(value.text, field))
         return expected(value, "minutes", err);
     ++*(int64_t *)field;
     return true;
@@ -156,7 +153,7 @@ bool lsf_parse_cpu_limit(struct conduct_value value, int64_t *limit_ms, const ch
     char *rest = arena_string(value.arena, value.text);
     const char *time = strsep(&rest, "/");
     *host = rest;
-    return (scan_minutes(time, limit_ms) && *limit_ms && (!rest || *rest)) ||
+    return (parse_exact_minutes(time, limit_ms) && *limit_ms && (!rest || *rest)) ||
            expected(value, "[hours:]minutes[/host], above zero", err);
 }
 

@@ -17,20 +17,25 @@ bool lsf_parse_flag(const char *text, bool *value)
     return false;
 }
 
-bool lsf_parse_duration(const char *text, int64_t *duration_ms)
+bool lsf_scan_minutes(const char **cursor, double *minutes)
 {
     static const double longest_minutes = 1e9;
-    double minutes;
-    if (!units_scan_decimal(&text, &minutes))
+    if (!units_scan_decimal(cursor, minutes))
         return false;
-    if (*text == ':') {
-        double hours = minutes;
-        text++;
-        if (!units_scan_decimal(&text, &minutes))
+    if (**cursor == ':') {
+        double hours = *minutes;
+        ++*cursor;
+        if (!units_scan_decimal(cursor, minutes))
             return false;
-        minutes += 60 * hours;
+        *minutes += 60 * hours;
     }
-    if ((*text && (*text != '/' || !text[1])) || minutes > longest_minutes)
+    return *minutes <= longest_minutes;
+}
+
+bool lsf_parse_duration(const char *text, int64_t *duration_ms)
+{
+    double minutes;
+    if (!lsf_scan_minutes(&text, &minutes) || (*text && (*text != '/' || !text[1])))
         return false;
     int64_t whole = (int64_t)minutes;
     *duration_ms = (whole + ((double)whole < minutes)) * MINUTE_MS;
@@ -132,6 +137,19 @@ bool lsf_parse_windows(struct arena *arena, const char *text, struct windows *wi
         ARENA_PUSH(arena, windows->items, windows->count, window);
     }
     return windows->count <= MAX_WINDOWS || FAIL(err, "there may be %d windows", MAX_WINDOWS);
+}
+
+static const char *edge_text(struct arena *arena, int period, int minute)
+{
+    const char *clock = arena_printf(arena, "%d:%02d", minute % DAY_MINUTES / 60, minute % 60);
+    return period == WEEK_MINUTES ? arena_printf(arena, "%d:%s", minute / DAY_MINUTES, clock)
+                                  : clock;
+}
+
+const char *lsf_format_window(struct arena *arena, struct window window)
+{
+    return arena_printf(arena, "%s-%s", edge_text(arena, window.period, window.begin),
+                        edge_text(arena, window.period, window.end));
 }
 
 bool lsf_take_preference(char *word, int *preference)

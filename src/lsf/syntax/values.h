@@ -8,6 +8,9 @@
 /* Y, yes, N, no, 1 or 0, in any case. */
 bool lsf_parse_flag(const char *text, bool *value);
 
+/* Reads "[hours:]minutes" at `*cursor`, and moves past it. */
+bool lsf_scan_minutes(const char **cursor, double *minutes);
+
 /* "[hours:]minutes[/host]". A fraction of a minute rounds up. The host is not used: limits are not
  * scaled by processor speed. */
 bool lsf_parse_duration(const char *text, int64_t *duration_ms);
@@ -28,6 +31,9 @@ bool lsf_parse_coming_time(const char *text, int64_t now_ms, int64_t *time_ms);
 /* "20:00-7:00 5:19:00-1:7:00". */
 bool lsf_parse_windows(struct arena *arena, const char *text, struct windows *windows,
                        struct error *err);
+
+/* One of those. */
+const char *lsf_format_window(struct arena *arena, struct window window);
 
 /* "all ~h1 group+2 others h[1-4]". `none` excludes everyone. */
 bool lsf_parse_members(struct arena *arena, const char *text, struct members *members,

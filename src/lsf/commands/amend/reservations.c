@@ -144,13 +144,6 @@ static int run_brsvdel(struct session *session)
     return code;
 }
 
-static const char *edge_text(struct arena *arena, int period, int minute)
-{
-    const char *clock = arena_printf(arena, "%d:%02d", minute % DAY_MINUTES / 60, minute % 60);
-    return period == WEEK_MINUTES ? arena_printf(arena, "%d:%s", minute / DAY_MINUTES, clock)
-                                  : clock;
-}
-
 /* With a * if it stands now. */
 static const char *times_text(struct arena *arena, const Pb__AdvanceReservation *wire)
 {
@@ -161,9 +154,7 @@ static const char *times_text(struct arena *arena, const Pb__AdvanceReservation 
     MESSAGE_EACH (each, wire, windows) {
         struct window window = {(*each)->period, (*each)->begin, (*each)->end};
         open |= window_is_open(window, window_week_minute(now_ms));
-        strings_add(arena, &parts,
-                    arena_printf(arena, "%s-%s", edge_text(arena, window.period, window.begin),
-                                 edge_text(arena, window.period, window.end)));
+        strings_add(arena, &parts, lsf_format_window(arena, window));
     }
     if (!parts.count)
         strings_add(

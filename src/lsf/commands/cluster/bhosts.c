@@ -1,17 +1,17 @@
 /* bhosts.c - hosts, as a table or at length. */
 #include "base/os/clock.h"
 #include "base/units.h"
-#include "base/window.h"
 #include "lsf/commands/cluster/cloud.h"
 #include "lsf/commands/cluster/hosts.h"
 #include "lsf/commands/cluster/policy/policy.h"
 #include "lsf/runtime/words.h"
+#include "lsf/syntax/values.h"
 
 #include <stdio.h>
 
 static int64_t slots_held(const Pb__HostView *host)
 {
-    return host->slots[STATE_RUNNING] + host->slots[STATE_SUSPENDED] + host->slots[STATE_STOPPED];
+    return sum_over(host->slots, STATES_STARTED);
 }
 
 /* A reservation also covers slots that jobs have yet to leave. */
@@ -52,21 +52,13 @@ static void print_counts(struct arena *arena, const Pb__HostView *host)
            host->slots[STATE_SUSPENDED], host->slots[STATE_STOPPED], slots_kept_idle(host));
 }
 
-static const char *window_edge(struct arena *arena, const Pb__Window *window, int minute)
-{
-    if (window->period == DAY_MINUTES)
-        return arena_printf(arena, "%d:%02d", minute / 60, minute % 60);
-    return arena_printf(arena, "%d:%d:%02d", minute / DAY_MINUTES, minute % DAY_MINUTES / 60,
-                        minute % 60);
-}
-
 static const char *windows_text(struct arena *arena, const Pb__HostView *host)
 {
     struct strings texts = {0};
-    MESSAGE_EACH (window, host, windows)
-        strings_add(arena, &texts,
-                    arena_printf(arena, "%s-%s", window_edge(arena, *window, (*window)->begin),
-                                 window_edge(arena, *window, (*window)->end)));
+    MESSAGE_EACH (each, host, windows) {
+        struct window window = {(*each)->period, (*each)->begin, (*each)->end};
+        strings_add(arena, &texts, lsf_format_window(arena, window));
+    }
     return texts.count ? strings_join(arena, texts, " ") : "-";
 }
 
@@ -128,7 +120,7 @@ static void print_details(struct arena *arena, const Pb__HostView *host)
         printf("\n NOT FIT FOR JOBS: \"%s\"\n", text_flatten(host->ailment));
     if (host->drain_ms)
         printf("\n DRAINING: to be empty by %s\n",
-               units_format_time(arena, "%a %b %e %H:%M:%S %Y", host->drain_ms));
+               units_format_time(arena, LSF_TIME_FULL, host->drain_ms));
     putchar('\n');
 }
 

@@ -27,7 +27,8 @@ const char *lsf_bytes_text(struct arena *arena, int64_t bytes, char unit)
                         : arena_printf(arena, "%.0f Mbytes", in_unit(bytes, 'M'));
 }
 
-const char *lsf_limit_text(struct arena *arena, int64_t bytes, char unit)
+/* "23 G". */
+static const char *size_limit_text(struct arena *arena, int64_t bytes, char unit)
 {
     if (unit)
         return text_in_unit(arena, bytes, unit);
@@ -65,7 +66,7 @@ const char *usage_limit_text(struct arena *arena, enum usage_limit which, int64_
         return arena_printf(arena, "%.1f", (double)amount / MINUTE_MS);
     if (limit_kinds[which].counts == COUNTS_THINGS)
         return arena_printf(arena, "%ld", amount);
-    return lsf_limit_text(arena, amount, unit);
+    return size_limit_text(arena, amount, unit);
 }
 
 const char *usage_limit_block(struct arena *arena, enum usage_limit which, int64_t amount,

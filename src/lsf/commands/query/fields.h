@@ -27,11 +27,8 @@ const char *lsf_home_relative(const struct row *row, const char *directory);
 
 /* amounts.c */
 
-/* "41 Mbytes". A `unit`, as in struct column, makes this and the next "0.05G" or "41M". */
+/* "41 Mbytes". A `unit`, as in struct column, makes it "0.05G" or "41M". */
 const char *lsf_bytes_text(struct arena *arena, int64_t bytes, char unit);
-
-/* "23 G". */
-const char *lsf_limit_text(struct arena *arena, int64_t bytes, char unit);
 
 /* "00:01:55". */
 const char *lsf_hms_text(struct arena *arena, int64_t duration_ms);

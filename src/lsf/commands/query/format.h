@@ -32,7 +32,7 @@ struct column {
 };
 
 struct format {
-    const struct field *fields; /* The command sets these two first. */
+    const struct field *fields; /* The command sets these three first. */
     size_t field_count;
     const void *context; /* For its fields. */
     struct column *columns;

@@ -2,6 +2,7 @@
 #include "lsf/commands/query/fields.h"
 #include "lsf/runtime/words.h"
 #include "model/resource.h"
+#include "wire/granted.h"
 
 static double held(const struct row *row, enum builtin_resource resource)
 {
@@ -27,12 +28,7 @@ const char *row_memory_efficiency(const struct row *row)
 
 const char *holding_units_text(struct arena *arena, const Pb__Holding *holding)
 {
-    struct buffer text = {0};
-    MESSAGE_EACH (unit, holding, units) {
-        buffer_separate(&text, ",");
-        buffer_printf(&text, "%u", *unit);
-    }
-    return buffer_finish(&text, arena);
+    return granted_list(arena, holding->units, holding->n_units);
 }
 
 const char *row_gpus_text(const struct row *row)

@@ -207,7 +207,7 @@ static const char *pending_state(const struct cell *cell)
     return row_is_eligible(row) ? "EPEND" : "IPEND";
 }
 
-/* Its field has a bit for each kind of event. */
+/* Its field's `which` has a bit for each kind of event. */
 static const char *last_comment(const struct cell *cell)
 {
     const Pb__Event *last = NULL;

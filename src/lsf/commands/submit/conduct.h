@@ -3,7 +3,7 @@
 
 #include "lsf/commands/submit/submit.h"
 
-/* As in struct option_syntax. Each begins with a blank, unless it is empty. */
+/* As in struct option_syntax. Each begins with a blank. */
 #define CONDUCT_OPTIONS                                                                            \
     " B C: c: D: E: Ep: F: f: freq: hl IX is: k: L: mig: N Ne outdir: p: Q: S: T: u: ul v: wa: "   \
     "wt: XF Zs"

@@ -51,8 +51,7 @@ bool draft_make_remote(struct draft *draft, const struct command_line *line, con
 /* Those that bsub and bmod share, as in struct option_syntax. */
 #define SPEC_OPTIONS                                                                               \
     "q: J: n: nnodes: o: oo: e: eo: i: cwd: W: We: M: R: m: P: G: app: sla: sp: x w: r rn gpu: "   \
-    "a: b: "                                                                                       \
-    "t: g: Jd: U: Lp: ti ptl: eptl:"
+    "a: b: t: g: Jd: U: Lp: ti ptl: eptl:"
 #define SPEC_RESETS                                                                                \
     " Jn nn on en in cwdn Wn Wen Mn Rn mn Pn Gn appn slan spn xn wn gpun bn tn gn Jdn Un Lpn tin " \
     "ptln eptln oon eon"

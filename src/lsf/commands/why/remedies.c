@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "lsf/commands/query/rows.h"
 #include "lsf/commands/why/why.h"
+#include "lsf/syntax/placing.h"
 #include "lsf/syntax/requirement.h"
 
 static const char *quoted(struct arena *arena, const char *word)
@@ -9,17 +10,6 @@ static const char *quoted(struct arena *arena, const char *word)
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.=:/";
     return word[strspn(word, plain)] ? text_shell_quote(arena, word) : word;
-}
-
-static const char *gpu_option(struct arena *arena, const struct gpu_request *gpus)
-{
-    struct buffer text = {0};
-    buffer_printf(&text, "num=%ld%s", gpus->count, gpus->per_task ? "/task" : "");
-    if (*text_or(gpus->model, ""))
-        buffer_printf(&text, ":gmodel=%s", gpus->model);
-    if (gpus->memory_bytes)
-        buffer_printf(&text, ":gmem=%ldM", gpus->memory_bytes / MIB);
-    return arena_printf(arena, "-gpu %s", quoted(arena, buffer_finish(&text, arena)));
 }
 
 static const char *requirement_option(struct arena *arena, const struct request *request)
@@ -42,7 +32,8 @@ static const char *option_for(struct arena *arena, const struct change *change,
                               const struct request *request)
 {
     if (change_is_of_gpu_count(change, request))
-        return gpu_option(arena, &request->gpus);
+        return arena_printf(arena, "-gpu %s",
+                            quoted(arena, lsf_format_gpus(arena, &request->gpus)));
     switch (change->kind) {
     case CHANGE_TASKS:
         return arena_printf(arena, "-n %ld", change->value);

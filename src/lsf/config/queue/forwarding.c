@@ -1,11 +1,12 @@
 /* forwarding.c - the keys by which a queue sends jobs to other clusters, and receives theirs. */
 #include "base/vec.h"
 #include "lsf/config/queue/draft.h"
+#include "lsf/syntax/values.h"
 #include "wire/ties.h"
 
 struct destination {
     char *name;
-    int64_t preference;
+    int preference;
     size_t position;
 };
 
@@ -16,14 +17,9 @@ static bool check_cluster_name(const char *name, struct error *err)
 
 static bool parse_destination(char *word, struct destination *destination, struct error *err)
 {
-    char *plus = strrchr(word, '+');
     destination->name = word;
-    if (plus) {
-        destination->preference = 1;
-        if (plus[1] && !text_to_integer(plus + 1, 0, INT32_MAX, &destination->preference))
-            return FAIL(err, "expected a number after the + of \"%s\"", word);
-        *plus = '\0';
-    }
+    if (!lsf_take_preference(word, &destination->preference))
+        return FAIL(err, "expected a number after the + of \"%s\"", word);
     if (*word == '@')
         return FAIL(err, "expected queue@cluster, but found \"%s\"", word);
     return check_cluster_name(strchr(word, '@') ? destination_cluster(word) : word, err);

@@ -26,7 +26,6 @@ static bool read_exclusive(struct builder *builder, const struct key *key,
     return true;
 }
 
-#define AS_IN_PARAMS(value) NULL
 static bool read_interactive(struct builder *builder, const struct key *key,
                              const struct entry *entry, void *field, struct error *err)
 {
@@ -61,6 +60,7 @@ static bool read_numa_policy(struct builder *builder, const struct key *key,
     return true;
 }
 
+#define AS_IN_PARAMS(value) NULL
 #define FIELD(name) offsetof(struct queue_draft, name)
 #define QUEUE_FIELD(name) FIELD(queue.name)
 
@@ -262,7 +262,7 @@ static const struct key keys[] = {
      .doc = "It asks for the network adapters of IBM's Parallel Environment."},
 };
 
-static const char unsupported[] = "ROUND_ROBIN_POLICY " CONDUCT_QUEUE_UNSUPPORTED;
+static const char unsupported[] = "ROUND_ROBIN_POLICY";
 
 struct queue_draft *queue_named(const struct builder *builder, const char *name)
 {

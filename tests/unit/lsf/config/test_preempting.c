@@ -102,9 +102,9 @@ static void a_list_of_victims_means_what_any_other_list_does(void **state)
         EACH (one, top->victims, top->victim_count) {
             assert_int_not_equal(preference_in(list, one->name), NOT_A_MEMBER);
             EACH (other, top->victims, top->victim_count)
-                expect_number(list,
-                              one->tier<other->tier, preference_in(list, one->name)> preference_in(
-                                  list, other->name));
+                expect_number(
+                    list, COMPARE(other->tier, one->tier),
+                    COMPARE(preference_in(list, one->name), preference_in(list, other->name)));
         }
     }
 }

@@ -12,20 +12,18 @@
 static void print_counts(struct arena *arena, const Pb__QueueView *queue, bool spelled_out)
 {
     const int64_t *slots = queue->slots;
-    int64_t waiting = slots[STATE_PENDING] + slots[STATE_HELD];
     printf("%-14s %4s %4s %4s %4s %5ld %5ld %5ld", queue_status(arena, queue, spelled_out),
            lsf_slot_limit_text(arena, queue->slot_limit),
            lsf_slot_limit_text(arena, queue->user_slot_limit), queue_processor_limit(arena, queue),
-           lsf_slot_limit_text(arena, queue->host_slot_limit),
-           waiting + slots[STATE_RUNNING] + slots[STATE_SUSPENDED] + slots[STATE_STOPPED], waiting,
-           slots[STATE_RUNNING]);
+           lsf_slot_limit_text(arena, queue->host_slot_limit), sum_over(slots, STATES_UNFINISHED),
+           sum_over(slots, STATES_WAITING), slots[STATE_RUNNING]);
 }
 
 static void print_row(struct arena *arena, const Pb__QueueView *queue, bool wide)
 {
     printf(wide ? "%-15s %3ld  " : "%-15.15s %3ld  ", queue->name, queue->priority);
     print_counts(arena, queue, false);
-    printf(" %5ld", queue->slots[STATE_SUSPENDED] + queue->slots[STATE_STOPPED]);
+    printf(" %5ld", sum_over(queue->slots, STATES_PAUSED));
     if (wide)
         printf(" %5ld %5ld", queue->reserved_slots, queue->waiting_jobs);
     putchar('\n');

@@ -23,7 +23,7 @@ struct groups groups_from_views(struct arena *arena, Pb__GroupView *const *views
 /* A word for each member, as a file has it, but with a slash after a group's name. */
 struct strings members_words(struct arena *arena, struct members members, struct groups groups);
 
-/* With the groups that this host knows the user to be in. None, for an unknown name. */
+/* The groups that this host knows the user to be in. None, for an unknown name. */
 struct strings system_groups_of(struct arena *arena, const char *user);
 
 const char *setting_value(Pb__Setting *const *settings, size_t count,

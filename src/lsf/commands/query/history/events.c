@@ -8,8 +8,7 @@
  * comment, and {:} is that after a colon, if there is one. A newline begins another sentence. */
 static const struct wording {
     const char *text;
-    const char
-        *bare; /* For an event that has no comment and names no other job, if that differs. */
+    const char *bare; /* For an event with no comment and no other job, if that differs. */
 } wordings[EVENT_KINDS] = {
 #define REQUEST(signal) "Signal <" signal "> requested by user or administrator <{a}>{:}"
     [EVENT_HELD] = {REQUEST("STOP") "\nSuspended by the user or administrator while pending"},
