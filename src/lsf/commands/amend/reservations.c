@@ -100,10 +100,7 @@ static bool check_users(struct session *session, struct strings users)
 
 static struct strings users_named(struct session *session)
 {
-    struct strings lists = {0};
-    EACH (use, session->line.uses, session->line.use_count)
-        if (text_equal(use->name, "u") || text_equal(use->name, "g"))
-            strings_add(&session->arena, &lists, use->value);
+    struct strings lists = option_values(&session->arena, &session->line, "u g");
     return text_split(&session->arena, strings_join(&session->arena, lists, " "), BLANKS);
 }
 
@@ -147,13 +144,6 @@ static int run_brsvdel(struct session *session)
     return code;
 }
 
-static const char *edge_text(struct arena *arena, int period, int minute)
-{
-    const char *clock = arena_printf(arena, "%d:%02d", minute % DAY_MINUTES / 60, minute % 60);
-    return period == WEEK_MINUTES ? arena_printf(arena, "%d:%s", minute / DAY_MINUTES, clock)
-                                  : clock;
-}
-
 /* With a * if it stands now. */
 static const char *times_text(struct arena *arena, const Pb__AdvanceReservation *wire)
 {
@@ -164,9 +154,7 @@ static const char *times_text(struct arena *arena, const Pb__AdvanceReservation 
     MESSAGE_EACH (each, wire, windows) {
         struct window window = {(*each)->period, (*each)->begin, (*each)->end};
         open |= window_is_open(window, window_week_minute(now_ms));
-        strings_add(arena, &parts,
-                    arena_printf(arena, "%s-%s", edge_text(arena, window.period, window.begin),
-                                 edge_text(arena, window.period, window.end)));
+        strings_add(arena, &parts, lsf_format_window(arena, window));
     }
     if (!parts.count)
         strings_add(
