@@ -48,12 +48,12 @@ static void on_node_metrics(void *context, const struct reply *reply)
     struct load_reader *reader = context;
     json_t *list = take_reply(reader, reply);
     EACH_ITEM (item, field(list, "items")) {
-        struct node *node = node_find(reader->cluster, field_text(item.value, "metadata.name"));
+        struct node *node = node_named(reader->cluster, field_string(item.value, "metadata.name"));
         const json_t *usage = field(item.value, "usage");
         if (node && usage)
             node_measure(reader->cluster, node, part_in_use(node, usage, CPU),
                          part_in_use(node, usage, "memory"),
-                         timestamp_parse(field_text(item.value, "timestamp")));
+                         timestamp_parse(field_string(item.value, "timestamp")));
     }
     json_decref(list);
 }
@@ -62,8 +62,8 @@ static void on_node_metrics(void *context, const struct reply *reply)
 static struct node *node_of_sample(const struct cluster *cluster, const json_t *sample)
 {
     struct arena passing = {0};
-    const char *instance = field_text(sample, "metric.instance");
-    struct node *node = node_find(cluster, arena_copy(&passing, instance, strcspn(instance, ":")));
+    const char *instance = field_string(sample, "metric.instance");
+    struct node *node = node_named(cluster, arena_copy(&passing, instance, strcspn(instance, ":")));
     arena_free(&passing);
     return node;
 }
@@ -91,10 +91,10 @@ static void on_memory(void *context, const struct reply *reply)
     json_t *by_instance = json_object();
     const char *stranger = NULL;
     EACH_ITEM (sample, field(of_memory, "data.result"))
-        json_object_set(by_instance, field_text(sample.value, "metric.instance"), sample.value);
+        json_object_set(by_instance, field_string(sample.value, "metric.instance"), sample.value);
     EACH_ITEM (sample, field(reader->of_cpu, "data.result")) {
         struct node *node = node_of_sample(reader->cluster, sample.value);
-        const char *instance = field_text(sample.value, "metric.instance");
+        const char *instance = field_string(sample.value, "metric.instance");
         double cpu;
         double memory;
         if (!sample_value(json_object_get(by_instance, instance), &memory))

@@ -243,7 +243,7 @@ struct scheduler *scheduler_create(struct event_base *loop, struct api *api,
     if (options->dry_run || options->without_election)
         on_lease_tried(scheduler);
     else
-        scheduler->lease = lease_start(
+        scheduler->lease = lease_create(
             loop, api,
             (struct lease_terms){options->lease.space, options->lease.name,
                                  options->lease_s * SECOND_MS, on_lease_tried, scheduler});

@@ -22,9 +22,9 @@ static void complete(json_t *object, enum kind kind)
         1 << KIND_STORAGE_CLASS | 1 << KIND_CSI_NODE | 1 << KIND_VOLCANO_QUEUE |
         1 << KIND_HYPERNODE | 1 << KIND_NUMA;
     json_t *metadata = map_at(object, "metadata");
-    if (!*field_text(metadata, "name"))
+    if (!*field_string(metadata, "name"))
         map_print(metadata, "name", "default");
-    map_print(metadata, "uid", "%d-%s", kind, field_text(metadata, "name"));
+    map_print(metadata, "uid", "%d-%s", kind, field_string(metadata, "name"));
     if (!(everywhere >> kind & 1))
         map_print(metadata, "namespace", "default");
     else

@@ -84,7 +84,7 @@ static void read_group(const struct reader *reader, const json_t *group, bool of
     if (!strings_contain(reader->scheduler_names, of_t9k ? T9K_SCHEDULER : VOLCANO_SCHEDULER))
         return;
     petition->dialect = of_t9k ? DIALECT_T9K : DIALECT_VOLCANO;
-    petition->queue = text_or(field_text(group, "spec.queue"), DEFAULT_QUEUE);
+    petition->queue = text_or(field_string(group, "spec.queue"), DEFAULT_QUEUE);
     petition->pod_count = field_integer(group, "spec.minMember", 1);
     amounts_read(&petition->memory, field(group, "spec.minResources"), &petition->needs,
                  &(struct error){""});
@@ -127,7 +127,7 @@ static void add_crews(const struct reader *reader, const struct workload *worklo
 /* An invalid job has no pods to tell by. */
 static enum dialect stated_dialect(const struct reader *reader, const struct workload *workload)
 {
-    const char *name = text_or(field_text(workload->spec, "schedulerName"), VOLCANO_SCHEDULER);
+    const char *name = text_or(field_string(workload->spec, "schedulerName"), VOLCANO_SCHEDULER);
     if (workload_kind_is_volcano(workload->kind))
         return strings_contain(reader->scheduler_names, name) ? DIALECT_VOLCANO : DIALECT_FOREIGN;
     return field(workload->spec, "scheduler.t9kScheduler") &&
@@ -154,7 +154,7 @@ static void read_job(const struct reader *reader, const struct workload_kind *ki
 static void read_volcano_cron(const struct reader *reader, const json_t *cron)
 {
     json_t *job = json_object();
-    map_print(map_at(job, "metadata"), "name", "%s-00000000", field_text(cron, "metadata.name"));
+    map_print(map_at(job, "metadata"), "name", "%s-00000000", field_string(cron, "metadata.name"));
     map_copy(job, "spec", field(cron, "spec.jobTemplate.spec"));
     reader->petition->later = true;
     read_job(reader, workload_kind_of(VOLCANO_JOB_VERSION, "Job"), job);
@@ -176,8 +176,8 @@ static const struct {
 
 struct petition petition_read(const json_t *object, struct strings scheduler_names)
 {
-    const char *version = field_text(object, "apiVersion");
-    const char *kind = field_text(object, "kind");
+    const char *version = field_string(object, "apiVersion");
+    const char *kind = field_string(object, "kind");
     struct petition petition = {
         .queue = "", .group = "", .kinds = {{version, kind}, {version, kind}}};
     struct reader reader = {&petition, scheduler_names};

@@ -20,7 +20,7 @@ static const char *queue_name_of(const struct cluster *cluster, const char *spac
     const struct record *group =
         record_find(cluster, petition->dialect == DIALECT_T9K ? KIND_T9K_GROUP : KIND_VOLCANO_GROUP,
                     space, petition->group);
-    return group ? text_or(field_text(group->object, "spec.queue"), DEFAULT_QUEUE) : NULL;
+    return group ? text_or(field_string(group->object, "spec.queue"), DEFAULT_QUEUE) : NULL;
 }
 
 static bool grows(const struct petition *petition, const struct petition *earlier)

@@ -58,8 +58,8 @@ static void send_answer(struct evhttp_request *request, const json_t *tree, cons
         warning ? json_pack("[s]", text_flatten(text_to_utf8(&passing, warning))) : NULL;
     json_t *answer =
         json_pack("{s:s, s:s, s:{s:s, s:b, s:o*, s:o*}}", "apiVersion", REVIEW_VERSION, "kind",
-                  "AdmissionReview", "response", "uid", field_text(tree, "request.uid"), "allowed",
-                  !refusal, "status", status, "warnings", warnings);
+                  "AdmissionReview", "response", "uid", field_string(tree, "request.uid"),
+                  "allowed", !refusal, "status", status, "warnings", warnings);
     char *text = json_dumps(answer, JSON_COMPACT);
     send_body(request, HTTP_OK, "application/json", text);
     free(text);
@@ -82,7 +82,7 @@ static void judge(struct review *review)
 {
     struct arena passing = {0};
     struct obstacle obstacle = verdict_on(review->webhook->scheduler->cluster,
-                                          field_text(review->tree, "request.namespace"),
+                                          field_string(review->tree, "request.namespace"),
                                           &review->petition, &review->earlier, &passing);
     if (!obstacle.reason) {
         conclude(review, NULL, review->petition.flaw);
@@ -119,7 +119,7 @@ static void open_review(struct webhook *webhook, struct evhttp_request *request,
     struct strings names = options->scheduler_names;
     const json_t *object = field(tree, "request.object");
     bool exempt = object_is_derived(object) || field(object, "metadata.deletionTimestamp") ||
-                  *field_text(tree, "request.subResource");
+                  *field_string(tree, "request.subResource");
     struct review *review = xcalloc(1, sizeof *review);
     *review =
         (struct review){webhook,
@@ -130,7 +130,7 @@ static void open_review(struct webhook *webhook, struct evhttp_request *request,
                         clock_steady_ms(),
                         .timer = evtimer_new(webhook->scheduler->loop, consider, review)};
     /* Another controller may well run a job that ours could not. */
-    if (review->petition.flaw && !kube_options_control(options, field_text(object, "kind")))
+    if (review->petition.flaw && !kube_options_control(options, field_string(object, "kind")))
         review->petition.dialect = DIALECT_FOREIGN;
     DL_APPEND(webhook->reviews, review);
     consider(-1, 0, review);
@@ -145,7 +145,7 @@ static void serve(struct evhttp_request *request, void *webhook)
     struct evbuffer *body = evhttp_request_get_input_buffer(request);
     size_t size = evbuffer_get_length(body);
     json_t *tree = size ? document_decode((char *)evbuffer_pullup(body, -1), size) : NULL;
-    if (field_is(tree, "apiVersion", REVIEW_VERSION) && *field_text(tree, "request.uid")) {
+    if (field_is(tree, "apiVersion", REVIEW_VERSION) && *field_string(tree, "request.uid")) {
         open_review(webhook, request, tree);
         return;
     }

@@ -280,7 +280,7 @@ static const char *problem_of(struct exchange *exchange, int status)
     json_t *said = json_loads(buffer_text(&exchange->received), 0, NULL);
     const char *problem =
         arena_printf(&exchange->memory, "%d %.500s", status,
-                     text_or(field_text(said, "message"), buffer_text(&exchange->received)));
+                     text_or(field_string(said, "message"), buffer_text(&exchange->received)));
     json_decref(said);
     return text_trim(text_to_utf8(&exchange->memory, problem));
 }

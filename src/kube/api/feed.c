@@ -92,7 +92,7 @@ static void take_absence(struct feed *feed)
 /* The next page is on its way while this one is read. */
 static void take_page(struct feed *feed, const json_t *page)
 {
-    const char *token = field_text(page, "metadata.continue");
+    const char *token = field_string(page, "metadata.continue");
     feed->absent = false;
     if (*token)
         ask_for_page(feed, token);
@@ -101,7 +101,7 @@ static void take_page(struct feed *feed, const json_t *page)
     if (*token)
         return;
     feed->lists++;
-    replace_string(&feed->version, field_text(page, "metadata.resourceVersion"));
+    replace_string(&feed->version, field_string(page, "metadata.resourceVersion"));
     end_list(feed);
     proceed(feed);
 }
@@ -138,10 +138,10 @@ static void ask_for_page(struct feed *feed, const char *token)
 static void take_change(struct feed *feed, const json_t *change)
 {
     json_t *object = field(change, "object");
-    const char *version = field_text(object, "metadata.resourceVersion");
+    const char *version = field_string(object, "metadata.resourceVersion");
     if (field_is(change, "type", "ERROR") || !*version) {
         log_line("listing %s again: %s", feed->path,
-                 text_or(field_text(object, "message"), "its watch cannot be read"));
+                 text_or(field_string(object, "message"), "its watch cannot be read"));
         replace_string(&feed->version, NULL);
         feed->current = false;
         return;

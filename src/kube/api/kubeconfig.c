@@ -69,8 +69,8 @@ static const char *decode_base64(struct arena *arena, const char *text)
 static bool read_pem(struct arena *arena, struct definition owner, const char *key,
                      const char **pem, struct error *err)
 {
-    const char *data = field_text(owner.tree, arena_printf(arena, "%s-data", key));
-    const char *path = field_text(owner.tree, key);
+    const char *data = field_string(owner.tree, arena_printf(arena, "%s-data", key));
+    const char *path = field_string(owner.tree, key);
     if (*data)
         return (*pem = decode_base64(arena, data)) || FAIL(err, "%s-data is not in base64", key);
     if (*path)
@@ -80,14 +80,14 @@ static bool read_pem(struct arena *arena, struct definition owner, const char *k
 
 static const char *optional_text(struct arena *arena, struct definition owner, const char *key)
 {
-    return arena_string(arena, text_or(field_text(owner.tree, key), NULL));
+    return arena_string(arena, text_or(field_string(owner.tree, key), NULL));
 }
 
 static bool read_cluster(struct credentials *credentials, struct definition cluster,
                          struct error *err)
 {
     struct arena *arena = &credentials->memory;
-    char *server = arena_string(arena, field_text(cluster.tree, "server"));
+    char *server = arena_string(arena, field_string(cluster.tree, "server"));
     for (char *letter = server; isalpha((unsigned char)*letter); letter++)
         *letter = (char)tolower((unsigned char)*letter);
     if (!text_starts(server, "https://") && !text_starts(server, "http://"))
@@ -106,7 +106,7 @@ static bool read_user(struct credentials *credentials, struct definition user, s
     static const char *const unsupported[] = {"auth-provider", "username", "as"};
     struct arena *arena = &credentials->memory;
     EACH (key, unsupported, ARRAY_LEN(unsupported))
-        if (*field_text(user.tree, *key) || json_object_size(field(user.tree, *key)) ||
+        if (*field_string(user.tree, *key) || json_object_size(field(user.tree, *key)) ||
             json_array_size(field(user.tree, *key)))
             return FAIL(err,
                         "the kubeconfig's user has \"%s\", which is not supported; use a token, "
@@ -126,16 +126,16 @@ static bool read_context(struct credentials *credentials, const struct kubeconfi
 {
     const char *current = "";
     EACH (source, config->sources, config->count)
-        current = text_or(current, field_text(source->tree, "current-context"));
+        current = text_or(current, field_string(source->tree, "current-context"));
     if (!*current)
         return FAIL(err, "the kubeconfig has no current-context");
     struct definition context;
     struct definition part;
     if (!find(config, "context", current, &context, err) ||
-        !find(config, "cluster", field_text(context.tree, "cluster"), &part, err) ||
+        !find(config, "cluster", field_string(context.tree, "cluster"), &part, err) ||
         !read_cluster(credentials, part, err))
         return false;
-    const char *user = field_text(context.tree, "user");
+    const char *user = field_string(context.tree, "user");
     return !*user || (find(config, "user", user, &part, err) && read_user(credentials, part, err));
 }
 

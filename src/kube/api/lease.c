@@ -86,10 +86,10 @@ static void write_record(struct lease *lease, const json_t *found)
     json_t *record =
         json_pack("{s:s, s:s, s:{s:s, s:s}, s:{s:s, s:I, s:s, s:s, s:I}}", "apiVersion",
                   "coordination.k8s.io/v1", "kind", "Lease", "metadata", "name", lease->terms.name,
-                  "resourceVersion", field_text(found, "metadata.resourceVersion"), "spec",
+                  "resourceVersion", field_string(found, "metadata.resourceVersion"), "spec",
                   "holderIdentity", lease->releasing ? "" : lease->identity, "leaseDurationSeconds",
                   (json_int_t)(lease->terms.duration_ms / SECOND_MS), "acquireTime",
-                  ours ? text_or(field_text(found, "spec.acquireTime"), now.text) : now.text,
+                  ours ? text_or(field_string(found, "spec.acquireTime"), now.text) : now.text,
                   "renewTime", now.text, "leaseTransitions",
                   (json_int_t)field_integer(found, "spec.leaseTransitions", 0) + (found && !ours));
     char *body = json_dumps(record, JSON_COMPACT);
@@ -104,7 +104,7 @@ static void write_record(struct lease *lease, const json_t *found)
 /* A Lease that has been deleted may have had a holder, who then makes it again in time. */
 static bool is_another_holding(struct lease *lease, const json_t *found)
 {
-    const char *holder = field_text(found, "spec.holderIdentity");
+    const char *holder = field_string(found, "spec.holderIdentity");
     if (!found)
         return lease->seen && clock_steady_ms() < lease->seen_ms + lease->terms.duration_ms;
     bool foreign = *holder && !text_equal(holder, lease->identity);
@@ -148,7 +148,7 @@ static void on_timer(evutil_socket_t none, short what, void *lease)
     attempt(lease);
 }
 
-struct lease *lease_start(struct event_base *loop, struct api *api, struct lease_terms terms)
+struct lease *lease_create(struct event_base *loop, struct api *api, struct lease_terms terms)
 {
     char machine[HOST_NAME_MAX + 1] = "";
     gethostname(machine, HOST_NAME_MAX);

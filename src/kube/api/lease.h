@@ -15,7 +15,7 @@ struct lease_terms {
 
 struct lease;
 
-struct lease *lease_start(struct event_base *loop, struct api *api, struct lease_terms terms);
+struct lease *lease_create(struct event_base *loop, struct api *api, struct lease_terms terms);
 void lease_destroy(struct lease *lease);
 
 /* 0 unless it is held now. Otherwise a number that changes if another may have led in between. */

@@ -13,7 +13,7 @@
 
 static char **arguments_of(const struct credentials *credentials, struct arena *arena)
 {
-    const char *command = field_text(credentials->plugin, "command");
+    const char *command = field_string(credentials->plugin, "command");
     struct strings words = {0};
     strings_add(arena, &words,
                 strchr(command, '/') ? file_resolve(arena, credentials->plugin_folder, command)
@@ -27,7 +27,7 @@ static char **arguments_of(const struct credentials *credentials, struct arena *
 static char *describe_call(const struct credentials *credentials, struct arena *arena)
 {
     json_t *call = json_pack("{s:s, s:s, s:{s:b}}", "apiVersion",
-                             field_text(credentials->plugin, "apiVersion"), "kind",
+                             field_string(credentials->plugin, "apiVersion"), "kind",
                              "ExecCredential", "spec", "interactive", false);
     if (field_flag(credentials->plugin, "provideClusterInfo", false))
         json_object_set_new(field(call, "spec"), "cluster",
@@ -45,10 +45,10 @@ static char **environment_of(const struct credentials *credentials, struct arena
     struct strings variables = {0};
     strings_add(arena, &variables, describe_call(credentials, arena));
     EACH_ITEM (each, field(credentials->plugin, "env")) {
-        const char *name = field_text(each.value, "name");
+        const char *name = field_string(each.value, "name");
         json_object_set(stated, name, each.value);
         strings_add(arena, &variables,
-                    arena_printf(arena, "%s=%s", name, field_text(each.value, "value")));
+                    arena_printf(arena, "%s=%s", name, field_string(each.value, "value")));
     }
     for (char **own = environ; *own; own++)
         if (!json_object_getn(stated, *own, strcspn(*own, "=")))
@@ -88,15 +88,15 @@ static void keep_if_new(struct arena *arena, const char **kept, const char *text
 
 static bool take_result(struct credentials *credentials, const json_t *status, struct error *err)
 {
-    const char *token = field_text(status, "token");
-    const char *certificate = field_text(status, "clientCertificateData");
+    const char *token = field_string(status, "token");
+    const char *certificate = field_string(status, "clientCertificateData");
     if (!*token && !*certificate)
         return FAIL(err, "%s printed neither a token nor a certificate",
-                    field_text(credentials->plugin, "command"));
+                    field_string(credentials->plugin, "command"));
     replace_string(&credentials->token, text_or(token, NULL));
     keep_if_new(&credentials->memory, &credentials->certificate, certificate);
-    keep_if_new(&credentials->memory, &credentials->key, field_text(status, "clientKeyData"));
-    int64_t expiry_ms = timestamp_parse(field_text(status, "expirationTimestamp"));
+    keep_if_new(&credentials->memory, &credentials->key, field_string(status, "clientKeyData"));
+    int64_t expiry_ms = timestamp_parse(field_string(status, "expirationTimestamp"));
     int64_t left_ms = MAX(expiry_ms - clock_wall_ms() - 10 * SECOND_MS, SECOND_MS);
     credentials->stale_ms = expiry_ms ? clock_steady_ms() + left_ms : NEVER_MS;
     return true;

@@ -25,8 +25,8 @@ static bool provide(struct reckoning *reckoning, json_t *object)
 {
     struct job_file *file = reckoning->file;
     enum holding_kind kind = holding_kind_of(object);
-    struct holding *holding = holding_find(file, kind, field_text(object, "metadata.name"));
-    if (was_made(reckoning, kind, field_text(object, "metadata.name"))) {
+    struct holding *holding = holding_find(file, kind, field_string(object, "metadata.name"));
+    if (was_made(reckoning, kind, field_string(object, "metadata.name"))) {
         json_decref(object);
         return true;
     }

@@ -34,7 +34,7 @@ struct crons {
 
 static const char *meta(const json_t *object, const char *key)
 {
-    return field_text(field(object, "metadata"), key);
+    return field_string(field(object, "metadata"), key);
 }
 
 static struct cron_file *stir(struct crons *crons, uint64_t key)
@@ -87,7 +87,7 @@ static void on_crons_listing(void *context)
 static struct cron_file *stir_owner(struct crons *crons, const json_t *job)
 {
     const json_t *owner = list_find(field(job, "metadata.ownerReferences"), "kind", "CronJob");
-    return owner ? stir(crons, job_key(meta(job, "namespace"), field_text(owner, "uid"))) : NULL;
+    return owner ? stir(crons, job_key(meta(job, "namespace"), field_string(owner, "uid"))) : NULL;
 }
 
 static void on_job_deleted(void *crons, json_t *job)
@@ -209,8 +209,8 @@ static void create_job(struct crons *crons, struct cron_file *file, json_t *job)
 
 static void delete_job(struct crons *crons, struct cron_file *file, const json_t *run)
 {
-    replace_string(&file->errand, field_text(run, "name"));
-    replace_string(&file->doomed, field_text(run, "uid"));
+    replace_string(&file->errand, field_string(run, "name"));
+    replace_string(&file->doomed, field_string(run, "uid"));
     send_errand(crons, file,
                 json_pack("{s:s, s:{s:s}}", "propagationPolicy", "Background", "preconditions",
                           "uid", file->doomed));
@@ -220,12 +220,13 @@ static void tell_of_endings(const struct crons *crons, const struct cron_file *f
 {
     struct arena passing = {0};
     EACH_ITEM (active, field(file->object, "status.active")) {
-        const json_t *run = json_object_get(file->runs, field_text(active.value, "uid"));
+        const json_t *run = json_object_get(file->runs, field_string(active.value, "uid"));
         if (cron_run_has_ended(run))
             tell(crons, file,
                  (struct notice){false, "SawCompletedJob",
                                  arena_printf(&passing, "Job %s ended as %s",
-                                              field_text(run, "name"), field_text(run, "phase"))});
+                                              field_string(run, "name"),
+                                              field_string(run, "phase"))});
     }
     arena_free(&passing);
 }
@@ -256,7 +257,7 @@ static int64_t attend(struct crons *crons, struct cron_file *file, int64_t now_m
     if (file->rests_ms > now_ms)
         return file->rests_ms;
     struct zone_visit visit;
-    bool known = zone_enter(field_text(file->object, "spec.timeZone"), &visit);
+    bool known = zone_enter(field_string(file->object, "spec.timeZone"), &visit);
     struct cron_plan plan = cron_decide(
         &(struct cron_scene){file->object, file->runs, file->latest_ms, now_ms, !known});
     zone_leave(&visit);

@@ -22,7 +22,7 @@ struct errand {
 
 static const char *meta(const struct job_file *file, const char *key)
 {
-    return field_text(field(file->object, "metadata"), key);
+    return field_string(field(file->object, "metadata"), key);
 }
 
 static char *job_path(struct arena *arena, const struct job_file *file)
@@ -107,8 +107,8 @@ static void after_logging(struct roster *roster, struct job_file *file, const js
     EACH_ITEM (notice, reply->problem ? NULL : notices)
         errand_tell(roster, file,
                     (struct notice){field_flag(notice.value, "warns", false),
-                                    field_text(notice.value, "reason"),
-                                    field_text(notice.value, "text")});
+                                    field_string(notice.value, "reason"),
+                                    field_string(notice.value, "text")});
     if (!reply->problem || reply->status == HTTP_CONFLICT || reply->status == HTTP_MISSING)
         return;
     if (!file->delay_ms)
@@ -164,7 +164,7 @@ static void run(struct roster *roster, struct errand errand, struct letter_terms
 static struct holding *begin_making(struct job_file *file, const json_t *object)
 {
     struct holding *holding =
-        holding_take(file, holding_kind_of(object), field_text(object, "metadata.name"));
+        holding_take(file, holding_kind_of(object), field_string(object, "metadata.name"));
     holding->in_flight = true;
     holding->wanted = true;
     replace_string(&holding->digest, object_annotation(object, DIGEST_ANNOTATION));

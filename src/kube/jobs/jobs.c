@@ -24,7 +24,7 @@ struct jobs {
 
 static uint64_t key_of(const json_t *job)
 {
-    return job_key(field_text(job, "metadata.namespace"), field_text(job, "metadata.uid"));
+    return job_key(field_string(job, "metadata.namespace"), field_string(job, "metadata.uid"));
 }
 
 static void take_job(struct job_source *source, json_t *object)
@@ -213,7 +213,7 @@ static void halt(void *self)
 
 static void destroy(void *self)
 {
-    roster_free(&((struct jobs *)self)->roster);
+    roster_clear(&((struct jobs *)self)->roster);
     free(self);
 }
 

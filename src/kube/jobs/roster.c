@@ -73,7 +73,7 @@ void roster_wake_at(struct roster *roster, struct job_file *file, int64_t moment
     roster->wake_ms = MIN(roster->wake_ms, moment_ms);
 }
 
-void roster_free(struct roster *roster)
+void roster_clear(struct roster *roster)
 {
     errands_free(roster);
     EACH (slot, roster->files.slots, roster->files.capacity)

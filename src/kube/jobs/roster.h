@@ -85,7 +85,7 @@ struct job_file *roster_take(struct roster *roster, uint64_t key); /* Makes it i
 void roster_drop(struct roster *roster, struct job_file *file);
 void roster_stir(struct roster *roster, struct job_file *file);
 void roster_wake_at(struct roster *roster, struct job_file *file, int64_t moment_ms);
-void roster_free(struct roster *roster);
+void roster_clear(struct roster *roster);
 
 enum holding_kind holding_kind_of(const json_t *object);
 uint64_t holding_key(enum holding_kind kind, const char *name);

@@ -11,11 +11,11 @@ static const char *owner_of(const json_t *object)
 {
     EACH_ITEM (owner, field(object, "metadata.ownerReferences"))
         if (field_flag(owner.value, "controller", false) &&
-            workload_kind_of(field_text(owner.value, "apiVersion"),
-                             field_text(owner.value, "kind")))
-            return field_text(owner.value, "uid");
+            workload_kind_of(field_string(owner.value, "apiVersion"),
+                             field_string(owner.value, "kind")))
+            return field_string(owner.value, "uid");
     return field_is(object, "target.apiVersion", VOLCANO_JOB_VERSION)
-               ? field_text(object, "target.uid")
+               ? field_string(object, "target.uid")
                : "";
 }
 
@@ -41,7 +41,7 @@ static void see_container(struct sighting *sighting, const json_t *container)
     static const char *const states[] = {"terminated", "running", "waiting"};
     const json_t *end = field(container, "state.terminated");
     int64_t code = field_integer(end, "exitCode", 0);
-    json_t *told = json_pack("{s:s}", "name", field_text(container, "name"));
+    json_t *told = json_pack("{s:s}", "name", field_string(container, "name"));
     EACH (state, states, ARRAY_LEN(states))
         if (field(field(container, "state"), *state))
             map_print(told, "state", "%s", *state);
@@ -49,7 +49,7 @@ static void see_container(struct sighting *sighting, const json_t *container)
         json_object_set_new(told, "exitCode", json_integer(code));
     json_array_append_new(sighting->containers, told);
     sighting->exit_code = sighting->exit_code ? sighting->exit_code : code;
-    sighting->ended_ms = MAX(sighting->ended_ms, timestamp_parse(field_text(end, "finishedAt")));
+    sighting->ended_ms = MAX(sighting->ended_ms, timestamp_parse(field_string(end, "finishedAt")));
     sighting->container_restarts +=
         MIN(MAX(field_integer(container, "restartCount", 0), 0), INT32_MAX);
 }
@@ -62,7 +62,7 @@ static void see_state(struct sighting *sighting, enum holding_kind kind, const j
         .stage = stage_of(kind, object),
         .ready = has_condition(object, "Ready"),
         .disrupted = has_condition(object, "DisruptionTarget"),
-        .created_ms = timestamp_parse(field_text(object, "metadata.creationTimestamp")),
+        .created_ms = timestamp_parse(field_string(object, "metadata.creationTimestamp")),
         .containers = field(object, "status.containerStatuses") ? json_array() : NULL};
     text_to_integer(object_annotation(object, ATTEMPT_ANNOTATION), 0, MOST_ATTEMPTS,
                     &sighting->attempt);
@@ -88,7 +88,7 @@ static void see(struct holding *holding, const json_t *object, bool deleted)
     if (is_new && leaving && sighting->stage != STAGE_PENDING)
         sighting->stage = STAGE_RUNNING;
     if (is_new)
-        replace_string((char **)&sighting->uid, field_text(object, "metadata.uid"));
+        replace_string((char **)&sighting->uid, field_string(object, "metadata.uid"));
     sighting->leaving = leaving || doomed;
     sighting->gone = deleted;
     holding->expected_until_ms = 0;
@@ -97,7 +97,7 @@ static void see(struct holding *holding, const json_t *object, bool deleted)
     if (holding->kind == HOLDING_VOLCANO_GROUP || holding->kind == HOLDING_COMMAND)
         replace_string(
             &holding->word,
-            field_text(object, holding->kind == HOLDING_COMMAND ? "action" : "status.phase"));
+            field_string(object, holding->kind == HOLDING_COMMAND ? "action" : "status.phase"));
 }
 
 static void note_change(struct roster *roster, struct job_file *file, const struct holding *holding)
@@ -113,8 +113,8 @@ void roster_see(struct roster *roster, enum holding_kind kind, const json_t *obj
     if (!*owner)
         return;
     struct job_file *file =
-        roster_take(roster, job_key(field_text(object, "metadata.namespace"), owner));
-    struct holding *holding = holding_take(file, kind, field_text(object, "metadata.name"));
+        roster_take(roster, job_key(field_string(object, "metadata.namespace"), owner));
+    struct holding *holding = holding_take(file, kind, field_string(object, "metadata.name"));
     holding->listing = listing;
     see(holding, object, deleted);
     note_change(roster, file, holding);

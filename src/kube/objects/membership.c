@@ -24,8 +24,8 @@ struct owner owner_read(struct arena *arena, const json_t *object)
     EACH_ITEM (item, field(object, "metadata.ownerReferences"))
         owner = !owner || field_flag(item.value, "controller", false) ? item.value : owner;
     return (struct owner){
-        kept(arena, field_text(owner, "apiVersion")), kept(arena, field_text(owner, "kind")),
-        kept(arena, field_text(owner, "name")), kept(arena, field_text(owner, "uid"))};
+        kept(arena, field_string(owner, "apiVersion")), kept(arena, field_string(owner, "kind")),
+        kept(arena, field_string(owner, "name")), kept(arena, field_string(owner, "uid"))};
 }
 
 const char *waiting_time_of(const json_t *object)
@@ -107,11 +107,11 @@ bool numa_policy_read(const char *name, enum numa_policy *policy)
 /* A template that has been seen to and gave no name needs no claim. */
 static void read_device_claim(const struct reader *reader, const json_t *wanted)
 {
-    const char *name = field_text(wanted, "resourceClaimName");
+    const char *name = field_string(wanted, "resourceClaimName");
     EACH_ITEM (made, field(reader->pod, "status.resourceClaimStatuses")) {
-        if (!field_is(made.value, "name", field_text(wanted, "name")))
+        if (!field_is(made.value, "name", field_string(wanted, "name")))
             continue;
-        name = field_text(made.value, "resourceClaimName");
+        name = field_string(made.value, "resourceClaimName");
         if (!*name)
             return;
     }
@@ -129,7 +129,7 @@ static void refuse_the_unknown(const struct reader *reader)
             if (field(volume.value, *kind))
                 reader->ours->flaw = arena_printf(
                     reader->arena, "its %s volume %s, unless that is a PersistentVolume", *kind,
-                    field_text(volume.value, "name"));
+                    field_string(volume.value, "name"));
     EACH (name, newer_fields, ARRAY_LEN(newer_fields))
         if (field(field(reader->pod, "spec"), *name))
             reader->ours->flaw = arena_printf(reader->arena, "spec.%s", *name);

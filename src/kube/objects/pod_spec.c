@@ -17,7 +17,7 @@ enum dialect pod_dialect(const json_t *pod, struct strings scheduler_names)
     static const char *const of_t9k[] = {T9K_QUEUE, T9K_GROUP, NULL};
     static const char *const of_volcano[] = {KUBE_GROUP, VOLCANO_GROUP, VOLCANO_QUEUE,
                                              VOLCANO_MIN_MEMBER, NULL};
-    const char *name = field_text(pod, "spec.schedulerName");
+    const char *name = field_string(pod, "spec.schedulerName");
     if (!strings_contain(scheduler_names, name))
         return DIALECT_FOREIGN;
     if (text_equal(name, VOLCANO_SCHEDULER))
@@ -71,13 +71,13 @@ static void read_ports(struct pod_spec *spec, const json_t *container)
 {
     struct arena *arena = &spec->memory;
     EACH_ITEM (port, field(container, "ports")) {
-        const char *address = text_or(field_text(port.value, "hostIP"), "0.0.0.0");
+        const char *address = text_or(field_string(port.value, "hostIP"), "0.0.0.0");
         if (field_integer(port.value, "hostPort", 0) <= 0)
             continue;
         ARENA_PUSH(arena, spec->ports, spec->port_count,
                    (struct host_port){
                        field_integer(port.value, "hostPort", 0),
-                       arena_string(arena, text_or(field_text(port.value, "protocol"), "TCP")),
+                       arena_string(arena, text_or(field_string(port.value, "protocol"), "TCP")),
                        text_equal(address, "0.0.0.0") ? NULL : arena_string(arena, address)});
     }
 }
@@ -85,12 +85,12 @@ static void read_ports(struct pod_spec *spec, const json_t *container)
 static void read_volume(struct pod_spec *spec, const json_t *volume)
 {
     struct arena *arena = &spec->memory;
-    struct claim_name claim = {field_text(volume, "persistentVolumeClaim.claimName"),
+    struct claim_name claim = {field_string(volume, "persistentVolumeClaim.claimName"),
                                field(volume, "ephemeral")};
     if (!*claim.name && !claim.ephemeral)
         return;
     claim.name = claim.ephemeral
-                     ? arena_printf(arena, "%s-%s", spec->name, field_text(volume, "name"))
+                     ? arena_printf(arena, "%s-%s", spec->name, field_string(volume, "name"))
                      : arena_string(arena, claim.name);
     EACH (earlier, spec->volumes.items, spec->volumes.count)
         if (text_equal(earlier->name, claim.name))
@@ -102,18 +102,18 @@ struct pod_spec pod_spec_read(const json_t *pod, enum dialect dialect)
 {
     struct pod_spec spec = {
         .dialect = dialect,
-        .created_ms = timestamp_parse(field_text(pod, "metadata.creationTimestamp")),
+        .created_ms = timestamp_parse(field_string(pod, "metadata.creationTimestamp")),
         .priority = field_integer(pod, "spec.priority", 0),
     };
     struct arena *arena = &spec.memory;
     struct error err;
-    spec.name = arena_string(arena, field_text(pod, "metadata.name"));
-    spec.uid = arena_string(arena, field_text(pod, "metadata.uid"));
+    spec.name = arena_string(arena, field_string(pod, "metadata.name"));
+    spec.uid = arena_string(arena, field_string(pod, "metadata.uid"));
     spec.labels = labels_read(arena, field(pod, "metadata.labels"));
     bool countable = requests_effective(arena, pod, &spec.requests, &err);
     /* Only Volcano's are ever moved, for which another node must suit them. */
     spec.stances =
-        stances_read(arena, pod, dialect != DIALECT_VOLCANO && *field_text(pod, "spec.nodeName"));
+        stances_read(arena, pod, dialect != DIALECT_VOLCANO && *field_string(pod, "spec.nodeName"));
     EACH_ITEM (container, field(pod, "spec.initContainers"))
         if (container_is_sidecar(container.value))
             read_ports(&spec, container.value);

@@ -99,7 +99,7 @@ static bool read_rule(const struct reader *reader, const char *path, json_t *rul
 static bool read_profile(const struct reader *reader, const char *path, json_t *profile)
 {
     take_keys(reader, path, profile, "name rules");
-    if (!*field_text(profile, "name"))
+    if (!*field_string(profile, "name"))
         return FAIL(reader->err, "%s must have a name", path);
     if (!json_is_array(field(profile, "rules")))
         return FAIL(reader->err, "%s must have a list of rules", path);

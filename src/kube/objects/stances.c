@@ -26,7 +26,7 @@ static json_t *scope_of(const struct reader *reader, const json_t *term)
     json_t *of_spaces = field(term, "namespaceSelector");
     spaces = json_array_size(spaces) || of_spaces
                  ? json_incref(spaces)
-                 : json_pack("[s]", field_text(reader->pod, "metadata.namespace"));
+                 : json_pack("[s]", field_string(reader->pod, "metadata.namespace"));
     return json_pack("{s:O*, s:o*, s:O*}", "selector", field(term, "labelSelector"), "namespaces",
                      spaces, "namespaceSelector", of_spaces);
 }
@@ -35,7 +35,7 @@ static json_t *scope_of(const struct reader *reader, const json_t *term)
 static void add(struct reader *reader, struct stance stance, const json_t *term, json_t *scopes)
 {
     json_t *subject =
-        json_pack("{s:s, s:o}", "key", field_text(term, "topologyKey"), "all", scopes);
+        json_pack("{s:s, s:o}", "key", field_string(term, "topologyKey"), "all", scopes);
     char *text = json_dumps(subject, JSON_COMPACT | JSON_SORT_KEYS);
     stance.subject = arena_string(reader->arena, text);
     ARENA_PUSH(reader->arena, reader->stances.items, reader->stances.count, stance);
@@ -98,7 +98,7 @@ static void read_spread(struct reader *reader, const json_t *constraint)
     };
     add(reader, stance, constraint,
         json_pack("[{s:o*, s:[s]}]", "selector", spread_selector(reader, constraint), "namespaces",
-                  field_text(reader->pod, "metadata.namespace")));
+                  field_string(reader->pod, "metadata.namespace")));
 }
 
 struct stances stances_read(struct arena *arena, const json_t *pod, bool only_lasting)

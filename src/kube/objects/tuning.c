@@ -51,7 +51,7 @@ bool tuner_flag(struct tuner *tuner, json_t *map, const char *key, bool fallback
 {
     json_t *word = json_pack("{s:s}", "word", tuner_text(tuner, map, key));
     bool flag = field_flag(word, "word", fallback);
-    if (*field_text(word, "word") && flag != field_flag(word, "word", !fallback))
+    if (*field_string(word, "word") && flag != field_flag(word, "word", !fallback))
         tuner_refuse(tuner, key, "true or false");
     json_decref(word);
     return flag;

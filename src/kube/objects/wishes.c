@@ -21,7 +21,7 @@ static uint64_t digest_wishes(const json_t *spec)
     EACH (path, paths, ARRAY_LEN(paths))
         digest = digest_tree(digest, field(spec, *path));
     EACH_ITEM (container, field(spec, "containers"))
-        digest = digest_text(digest, field_text(container.value, "image"));
+        digest = digest_text(digest, field_string(container.value, "image"));
     return digest;
 }
 
@@ -29,10 +29,10 @@ static void read_tolerations(struct wishes *wishes, const json_t *list)
 {
     struct arena *arena = &wishes->memory;
     EACH_ITEM (item, list) {
-        const char *test = text_or(field_text(item.value, "operator"), "Equal");
-        struct toleration toleration = {{arena_string(arena, field_text(item.value, "key")),
-                                         arena_string(arena, field_text(item.value, "value")),
-                                         arena_string(arena, field_text(item.value, "effect"))},
+        const char *test = text_or(field_string(item.value, "operator"), "Equal");
+        struct toleration toleration = {{arena_string(arena, field_string(item.value, "key")),
+                                         arena_string(arena, field_string(item.value, "value")),
+                                         arena_string(arena, field_string(item.value, "effect"))},
                                         text_equal(test, "Exists")};
         if (!toleration.any_value && !text_equal(test, "Equal"))
             wishes->flaw = arena_printf(arena, "a toleration with the operator %s", test);
@@ -81,7 +81,7 @@ struct wishes *wishes_take(struct intern_table *table, const json_t *spec)
     read_tolerations(wishes, field(spec, "tolerations"));
     EACH_ITEM (container, field(spec, "containers"))
         ARENA_PUSH(&wishes->memory, wishes->images, wishes->image_count,
-                   image_digest(field_text(container.value, "image")));
+                   image_digest(field_string(container.value, "image")));
     return wishes;
 }
 

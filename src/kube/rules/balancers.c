@@ -24,7 +24,7 @@ static bool read_balancer(struct arena *arena, const json_t *spec, struct balanc
                           struct error *err)
 {
     balancer->weight = field_integer(spec, "weight", 0);
-    balancer->template = field_text(spec, "balancerPolicyTemplateName");
+    balancer->template = field_string(spec, "balancerPolicyTemplateName");
     EACH_ITEM (item, field(spec, "targets")) {
         struct target target = {.workloads = field(item.value, "objectSelectors")};
         const json_t *spaces = field(item.value, "namespaceSelector");
@@ -100,7 +100,7 @@ static bool is_replica(const struct pod *pod)
 static bool belongs_to(const struct pod *pod, const json_t *workload)
 {
     const struct owner *owner = &pod->spec.ours->owner;
-    const char *name = field_text(workload, "name");
+    const char *name = field_string(workload, "name");
     const char *hash = labels_get(pod->spec.labels, "pod-template-hash");
     if (!field_is(workload, "kind", "Deployment"))
         return field_is(workload, "kind", owner->kind) && text_equal(name, owner->name);

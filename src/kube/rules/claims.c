@@ -44,7 +44,7 @@ static const char *driver_of(const json_t *spec)
     EACH (pair, migrated, ARRAY_LEN(migrated))
         if (field(spec, (*pair)[0]))
             return (*pair)[1];
-    return field_text(spec, "csi.driver");
+    return field_string(spec, "csi.driver");
 }
 
 void volume_changed(struct cluster *cluster, struct record *record)
@@ -64,16 +64,16 @@ void volume_changed(struct cluster *cluster, struct record *record)
 static const char *class_name(const json_t *object)
 {
     return text_or(object_annotation(object, OLD_CLASS),
-                   field_text(object, "spec.storageClassName"));
+                   field_string(object, "spec.storageClassName"));
 }
 
 static bool is_promised_to(const json_t *volume, const json_t *claim)
 {
     const json_t *reference = field(volume, "spec.claimRef");
-    return field_is(reference, "name", field_text(claim, "metadata.name")) &&
-           field_is(reference, "namespace", field_text(claim, "metadata.namespace")) &&
+    return field_is(reference, "name", field_string(claim, "metadata.name")) &&
+           field_is(reference, "namespace", field_string(claim, "metadata.namespace")) &&
            (!field(reference, "uid") ||
-            field_is(reference, "uid", field_text(claim, "metadata.uid")));
+            field_is(reference, "uid", field_string(claim, "metadata.uid")));
 }
 
 static bool is_of_use(const struct volume *volume, const json_t *claim)
@@ -83,9 +83,9 @@ static bool is_of_use(const struct volume *volume, const json_t *claim)
     quantity_read(field(claim, "spec.resources.requests.storage"), "storage", &wanted);
     return volume->bytes >= wanted && !field(object, "metadata.deletionTimestamp") &&
            text_equal(class_name(object), class_name(claim)) &&
-           field_is(object, "spec.volumeMode", field_text(claim, "spec.volumeMode")) &&
+           field_is(object, "spec.volumeMode", field_string(claim, "spec.volumeMode")) &&
            field_is(object, "spec.volumeAttributesClassName",
-                    field_text(claim, "spec.volumeAttributesClassName"));
+                    field_string(claim, "spec.volumeAttributesClassName"));
 }
 
 static bool is_available(const struct volume *volume, const json_t *claim,
@@ -132,12 +132,12 @@ static void list_candidates(const struct cluster *cluster, struct claim *claim)
 static enum claim_state resolve(const struct cluster *cluster, struct claim *claim)
 {
     const json_t *object = claim->record->object;
-    const char *volume_name = field_text(object, "spec.volumeName");
+    const char *volume_name = field_string(object, "spec.volumeName");
     const struct record *volume = record_find(cluster, KIND_VOLUME, "", volume_name);
     const struct record *class = record_find(cluster, KIND_STORAGE_CLASS, "", class_name(object));
     claim->class = class ? class->object : NULL;
     claim->volume = volume ? volume->reading : NULL;
-    claim->driver = volume ? claim->volume->driver : field_text(claim->class, "provisioner");
+    claim->driver = volume ? claim->volume->driver : field_string(claim->class, "provisioner");
     claim->exclusive = list_has(field(object, "spec.accessModes"), "ReadWriteOncePod");
     if (field(object, "metadata.deletionTimestamp"))
         return CLAIM_DELETED;

@@ -29,12 +29,12 @@ static bool set_has(const char *set, int64_t cpu)
 
 static bool read_cells(const json_t *spec, struct cells *cells, struct error *err)
 {
-    const char *free = field_text(spec, "numares.cpu.allocatable");
+    const char *free = field_string(spec, "numares.cpu.allocatable");
     if (free[strspn(free, "0123456789,-")] ||
         json_object_size(field(spec, "cpuDetail")) > UNITS_MAX || strlen(free) > 5 * UNITS_MAX)
         return FAIL(err, "spec.numares.cpu.allocatable must be a set of at most %d, such as 0-3,8",
                     UNITS_MAX);
-    if (!numa_policy_read(field_text(spec, "policies.TopologyManagerPolicy"), &cells->policy))
+    if (!numa_policy_read(field_string(spec, "policies.TopologyManagerPolicy"), &cells->policy))
         return FAIL(err, "its TopologyManagerPolicy is unknown");
     if (!field_is(spec, "policies.CPUManagerPolicy", "static"))
         cells->policy = NUMA_UNSET;
@@ -53,7 +53,7 @@ static bool read_cells(const json_t *spec, struct cells *cells, struct error *er
 void cells_changed(struct cluster *cluster, struct record *record)
 {
     struct cells *cells = ARENA_NEW(&record->memory, struct cells);
-    struct node *node = node_find(cluster, record->name);
+    struct node *node = node_named(cluster, record->name);
     struct error err;
     bool read = record->object && read_cells(field(record->object, "spec"), cells, &err);
     if (record->object && !read)

@@ -178,7 +178,7 @@ static struct tally *tally_take(struct cluster *cluster, const char *subject)
     if (tally->axis)
         return tally;
     json_t *tree = json_loads(subject, 0, NULL);
-    tally->axis = axis_take(cluster, field_text(tree, "key"));
+    tally->axis = axis_take(cluster, field_string(tree, "key"));
     EACH_ITEM (scope, field(tree, "all"))
         read_scope(cluster, tally, scope.value);
     json_decref(tree);

@@ -44,7 +44,7 @@ static bool reaches(const struct volume *volume, const struct node *node)
 static bool topology_holds(const json_t *term, const struct node *node)
 {
     EACH_ITEM (wanted, field(term, "matchLabelExpressions")) {
-        const char *value = labels_get(node->labels, field_text(wanted.value, "key"));
+        const char *value = labels_get(node->labels, field_string(wanted.value, "key"));
         if (!value || !list_has(field(wanted.value, "values"), value))
             return false;
     }
@@ -142,7 +142,7 @@ static int64_t count_new(struct cluster *cluster, const struct pod *pod, const c
 static bool passes_attach_limit(const struct probe *probe, const struct node *node,
                                 const json_t *driver)
 {
-    const char *name = field_text(driver, "name");
+    const char *name = field_string(driver, "name");
     int64_t limit = field_integer(driver, "allocatable.count", -1);
     int64_t attached = 0;
     probe->cluster->visit++;

@@ -88,9 +88,9 @@ void cluster_put(struct cluster *cluster, enum kind kind, json_t *object)
 
 void cluster_delete(struct cluster *cluster, enum kind kind, const json_t *object)
 {
-    const char *name = field_text(object, "metadata.name");
+    const char *name = field_string(object, "metadata.name");
     struct record *record =
-        record_find(cluster, kind, field_text(object, "metadata.namespace"), name);
+        record_find(cluster, kind, field_string(object, "metadata.namespace"), name);
     cluster->changes++;
     if (kind == KIND_POD)
         pod_delete(cluster, object);

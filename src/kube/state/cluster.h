@@ -119,7 +119,7 @@ void space_changed(struct cluster *cluster, struct record *record);
 
 /* nodes.c. A node lasts as long as its object does, or any pod is on it. */
 
-struct node *node_find(const struct cluster *cluster, const char *name); /* Or NULL. */
+struct node *node_named(const struct cluster *cluster, const char *name); /* Or NULL. */
 struct node *node_take(struct cluster *cluster, const char *name);
 void node_drop(struct cluster *cluster, struct node *node);
 void node_put(struct cluster *cluster, const json_t *object);

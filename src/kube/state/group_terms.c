@@ -35,7 +35,7 @@ static void read_t9k(struct group *group, const json_t *object)
     read_count(group, field(object, "spec.priority"), "spec.priority", T9K_TOP_PRIORITY,
                &(int64_t){0});
     EACH_ITEM (role, field(object, "spec.roles"))
-        add_quorum(group, field_text(role.value, "name"), field(role.value, "minMember"));
+        add_quorum(group, field_string(role.value, "name"), field(role.value, "minMember"));
 }
 
 /* The minima of tasks count only if the group's own covers them. */
@@ -82,14 +82,14 @@ void group_read_object(struct cluster *cluster, struct group *group)
         read_first_pod(group, &group->pods->spec);
     if (!object)
         return;
-    group->said.created_ms = timestamp_parse(field_text(object, "metadata.creationTimestamp"));
+    group->said.created_ms = timestamp_parse(field_string(object, "metadata.creationTimestamp"));
     group->said.min_member = 1;
     read_count(group, field(object, "spec.minMember"), "spec.minMember", INT32_MAX,
                &group->said.min_member);
     if (group->kind == GROUP_COSCHEDULING)
         return;
     group->said.dialect = group->kind == GROUP_T9K ? DIALECT_T9K : DIALECT_VOLCANO;
-    group->said.queue_name = text_or(field_text(object, "spec.queue"), DEFAULT_QUEUE);
+    group->said.queue_name = text_or(field_string(object, "spec.queue"), DEFAULT_QUEUE);
     (group->kind == GROUP_T9K ? read_t9k : read_volcano)(group, object);
     if (group->said.flaw && cluster_serves(cluster, group->said.dialect))
         record_complain(cluster, group->record, MALFORMED, group->said.flaw);
@@ -111,9 +111,10 @@ static int64_t tier_of(const struct cluster *cluster, const struct group *group)
         return 0;
     if (group->said.dialect == DIALECT_T9K)
         return field_integer(object, "spec.priority", 0);
-    const struct record *class = object ? record_find(cluster, KIND_PRIORITY_CLASS, "",
-                                                      field_text(object, "spec.priorityClassName"))
-                                        : NULL;
+    const struct record *class = object
+                                     ? record_find(cluster, KIND_PRIORITY_CLASS, "",
+                                                   field_string(object, "spec.priorityClassName"))
+                                     : NULL;
     return class ? field_integer(class->object, "value", 0) : highest_priority(group);
 }
 

@@ -80,7 +80,7 @@ static void add_host(struct network *network, struct hypernode *hypernode, const
 static void add_nodes(struct network *network, struct hypernode *hypernode,
                       const struct picker *picker)
 {
-    const struct node *named = node_find(network->cluster, picker->name);
+    const struct node *named = node_named(network->cluster, picker->name);
     if (named)
         add_host(network, hypernode, named->host->name);
     EACH (node, network->cluster->nodes_by_host.items,
@@ -111,9 +111,9 @@ static void add_hypernodes(struct network *network, struct hypernode *hypernode,
 static bool add_member(struct network *network, struct hypernode *hypernode, const json_t *member,
                        struct error *err)
 {
-    const char *pattern = field_text(member, "selector.regexMatch.pattern");
+    const char *pattern = field_string(member, "selector.regexMatch.pattern");
     regex_t compiled;
-    struct picker picker = {field_text(member, "selector.exactMatch.name"),
+    struct picker picker = {field_string(member, "selector.exactMatch.name"),
                             *pattern ? &compiled : NULL};
     if (!selector_read(&network->policy->arena, field(member, "selector.labelMatch"),
                        &picker.labels, err) ||
@@ -138,7 +138,7 @@ static bool open_level(struct network *network, const struct hypernode *hypernod
         return FAIL(err, "there are more than %d tiers", MOST_TIERS);
     table->tiers[levels->count] = hypernode->tier;
     table->tier_names[levels->count] =
-        arena_string(arena, field_text(hypernode->record->object, "spec.tierName"));
+        arena_string(arena, field_string(hypernode->record->object, "spec.tierName"));
     strings_add(arena, levels, arena_printf(arena, "%ld", hypernode->tier));
     return true;
 }
@@ -179,7 +179,7 @@ void network_build(struct cluster *cluster, struct policy *policy)
 /* Without a bound, any tier will do. */
 size_t network_reach(const struct cluster *cluster, const struct group *group)
 {
-    const char *name = field_text(group->said.network, "highestTierName");
+    const char *name = field_string(group->said.network, "highestTierName");
     size_t levels = cluster->policy->domains.levels.count;
     int64_t highest =
         field_integer(group->said.network, "highestTierAllowed", *name ? -1 : INT64_MAX);

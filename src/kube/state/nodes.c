@@ -11,7 +11,7 @@ enum {
     MOST_RESOURCES = 500 /* In the whole cluster. */
 };
 
-struct node *node_find(const struct cluster *cluster, const char *name)
+struct node *node_named(const struct cluster *cluster, const char *name)
 {
     return intern_find(&cluster->nodes, (struct bytes){name, strlen(name)});
 }
@@ -88,7 +88,7 @@ static void read_allocatable(struct cluster *cluster, struct node *node, const j
     if (!amounts_read(&node->memory, field(object, "status.allocatable"), &node->allocatable, &err))
         VEC_PUSH(cluster->complaints,
                  (struct complaint){object_reference("v1", "Node", "", node->name,
-                                                     field_text(object, "metadata.uid")),
+                                                     field_string(object, "metadata.uid")),
                                     MALFORMED, xstrdup(err.text)});
     EACH (amount, node->allocatable.items, node->allocatable.count) {
         struct bytes name = {amount->name, strlen(amount->name)};
@@ -105,9 +105,9 @@ static void read_taints(struct node *node, const json_t *list)
 {
     struct arena *arena = &node->memory;
     EACH_ITEM (item, list) {
-        struct blemish blemish = {{arena_string(arena, field_text(item.value, "key")),
-                                   arena_string(arena, field_text(item.value, "value")),
-                                   arena_string(arena, field_text(item.value, "effect"))}};
+        struct blemish blemish = {{arena_string(arena, field_string(item.value, "key")),
+                                   arena_string(arena, field_string(item.value, "value")),
+                                   arena_string(arena, field_string(item.value, "effect"))}};
         if (!text_equal(blemish.taint.effect, "PreferNoSchedule"))
             blemish.objection = arena_printf(arena, "node(s) had untolerated taint {%s: %s}",
                                              blemish.taint.key, blemish.taint.value);
@@ -166,8 +166,8 @@ void node_put(struct cluster *cluster, const json_t *object)
     static const char *const marks[] = {"metadata.labels", NULL};
     static const char *const means[] = {"status.allocatable", NULL};
     static const char *const rest[] = {"spec.taints", "spec.unschedulable", "status.images", NULL};
-    const char *name = field_text(object, "metadata.name");
-    struct node *node = node_find(cluster, name);
+    const char *name = field_string(object, "metadata.name");
+    struct node *node = node_named(cluster, name);
     bool fresh = !node || !node->exists;
     node = fresh ? node_take(cluster, name) : node;
     node->listing = cluster->listings[KIND_NODE];
@@ -187,7 +187,7 @@ void node_put(struct cluster *cluster, const json_t *object)
 
 void node_delete(struct cluster *cluster, const char *name)
 {
-    struct node *node = node_find(cluster, name);
+    struct node *node = node_named(cluster, name);
     if (!node || !node->exists)
         return;
     reread(cluster, node, NULL);

@@ -154,7 +154,7 @@ static bool rule_covers(const json_t *rule, const struct owner *owner, struct ar
 static char *check_shapes(const struct cluster *cluster, const struct pod_queue *queue,
                           const struct membership *ours, struct arena *arena)
 {
-    const char *wanted = field_text(queue->spec, "resourceShapeProfile");
+    const char *wanted = field_string(queue->spec, "resourceShapeProfile");
     char *text = NULL;
     EACH_ITEM (profile, *wanted ? field(cluster->shapes, "profiles") : NULL)
         EACH_ITEM (rule,

@@ -22,7 +22,7 @@ struct pod *pod_find(const struct cluster *cluster, uint64_t key)
 
 static uint64_t key_of(const json_t *object)
 {
-    return digest_text(0, field_text(object, "metadata.uid"));
+    return digest_text(0, field_string(object, "metadata.uid"));
 }
 
 static void vacate(struct cluster *cluster, struct pod *pod)
@@ -83,7 +83,7 @@ static void enter(struct cluster *cluster, struct pod *pod, const json_t *object
                   enum dialect dialect)
 {
     pod->spec = pod_spec_read(object, dialect);
-    if (pod->spec.stances.cut_short && *field_text(object, "spec.nodeName"))
+    if (pod->spec.stances.cut_short && *field_string(object, "spec.nodeName"))
         complain_of_terms(cluster, pod);
     claims_take(cluster, pod);
     tallies_enter(cluster, pod);
@@ -96,10 +96,10 @@ static void enter(struct cluster *cluster, struct pod *pod, const json_t *object
 static struct pod *create(struct cluster *cluster, const json_t *object)
 {
     struct pod *pod = xcalloc(1, sizeof *pod);
-    const char *nominated = field_text(object, "status.nominatedNodeName");
+    const char *nominated = field_string(object, "status.nominatedNodeName");
     pod->key = key_of(object);
     pod->serial = ++cluster->last_serial;
-    pod->space = space_take(cluster, field_text(object, "metadata.namespace"));
+    pod->space = space_take(cluster, field_string(object, "metadata.namespace"));
     pod->favourite = *nominated ? digest_text(0, nominated) : 0;
     pod->urgent = *nominated;
     pod->bound_in = queue_key_of(object_annotation(object, BOUND_IN));
@@ -132,10 +132,10 @@ uint64_t notice_gist(const char *reason, const char *text)
 
 static void read_scheduled(struct pod *pod, const json_t *condition)
 {
-    const char *reason = field_text(condition, "reason");
-    const char *text = field_text(condition, "message");
+    const char *reason = field_string(condition, "reason");
+    const char *text = field_string(condition, "message");
     if (field_is(condition, "status", "True")) {
-        pod->scheduled_ms = timestamp_parse(field_text(condition, "lastTransitionTime"));
+        pod->scheduled_ms = timestamp_parse(field_string(condition, "lastTransitionTime"));
         return;
     }
     pod->notice.text = digest_text(digest_text(0, reason), text);
@@ -144,11 +144,12 @@ static void read_scheduled(struct pod *pod, const json_t *condition)
 
 static void read_news(struct pod *pod, const json_t *object)
 {
-    const char *nominated = field_text(object, "status.nominatedNodeName");
+    const char *nominated = field_string(object, "status.nominatedNodeName");
     const char *bound_with = object_annotation(object, BOUND_WITH);
-    strncpy(pod->version, field_text(object, "metadata.resourceVersion"), sizeof pod->version - 1);
+    strncpy(pod->version, field_string(object, "metadata.resourceVersion"),
+            sizeof pod->version - 1);
     pod->phase = pod_phase(object);
-    pod->deletion_ms = timestamp_parse(field_text(object, "metadata.deletionTimestamp"));
+    pod->deletion_ms = timestamp_parse(field_string(object, "metadata.deletionTimestamp"));
     if (!text_to_integer(object_annotation(object, DELETION_COST), INT32_MIN, INT32_MAX,
                          &pod->deletion_cost))
         pod->deletion_cost = NO_COST;
@@ -192,7 +193,7 @@ static void follow_node(struct cluster *cluster, struct pod *pod, const char *no
 
 static bool is_of_interest(const json_t *object, enum dialect dialect)
 {
-    bool bound = *field_text(object, "spec.nodeName");
+    bool bound = *field_string(object, "spec.nodeName");
     if (dialect != DIALECT_FOREIGN)
         return bound || !field(object, "metadata.deletionTimestamp");
     return bound && pod_phase(object) != PHASE_SUCCEEDED && pod_phase(object) != PHASE_FAILED;
@@ -232,7 +233,7 @@ void pod_put(struct cluster *cluster, const json_t *object)
     read_news(pod, object);
     if (was_protected && !pod->ready && pod->space->budgets.count)
         cluster_reconsider(cluster);
-    follow_node(cluster, pod, field_text(object, "spec.nodeName"));
+    follow_node(cluster, pod, field_string(object, "spec.nodeName"));
     follow_leaving(cluster, pod);
 }
 

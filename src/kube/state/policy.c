@@ -115,7 +115,7 @@ static void check_profiles(struct cluster *cluster, struct arena *arena)
 {
     EACH (each, cluster->queues.items, cluster->queues.count) {
         const struct pod_queue *queue = *each;
-        const char *name = field_text(queue->spec, "resourceShapeProfile");
+        const char *name = field_string(queue->spec, "resourceShapeProfile");
         if (queue->dialect == DIALECT_T9K && *name && !queue->flaw &&
             !list_find(field(cluster->shapes, "profiles"), "name", name))
             record_complain(cluster, queue->record, NO_EFFECT,

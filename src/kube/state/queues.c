@@ -64,7 +64,7 @@ static void read_priority(struct arena *arena, struct pod_queue *queue, int64_t 
 
 static void read_t9k(struct arena *arena, struct pod_queue *queue)
 {
-    const char *max_age = field_text(queue->spec, "maxDuration");
+    const char *max_age = field_string(queue->spec, "maxDuration");
     read_priority(arena, queue, T9K_TOP_PRIORITY);
     queue->closed = field_flag(queue->spec, "closed", false);
     queue->yields = field_flag(queue->spec, "preemptible", true);
@@ -80,7 +80,7 @@ static void read_t9k(struct arena *arena, struct pod_queue *queue)
 static void read_volcano(struct arena *arena, struct pod_queue *queue)
 {
     read_priority(arena, queue, INT32_MAX);
-    queue->closed = text_starts(field_text(queue->record->object, "status.state"), "Clos");
+    queue->closed = text_starts(field_string(queue->record->object, "status.state"), "Clos");
     queue->yields = field_flag(queue->spec, "reclaimable", true);
     read_amounts(arena, queue, "capability", &queue->caps);
     read_amounts(arena, queue, "deserved", &queue->deserved);

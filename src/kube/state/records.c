@@ -79,7 +79,7 @@ struct record *record_find(const struct cluster *cluster, enum kind kind, const 
 static struct record *record_take(struct cluster *cluster, enum kind kind, const json_t *object)
 {
     struct buffer key =
-        key_of(field_text(object, "metadata.namespace"), field_text(object, "metadata.name"));
+        key_of(field_string(object, "metadata.namespace"), field_string(object, "metadata.name"));
     struct record *record = intern_take(&cluster->records[kind], key_bytes(&key), sizeof *record);
     buffer_free(&key);
     record->interned.uses = 1;
@@ -93,7 +93,7 @@ static uint64_t essence_of(enum kind kind, const json_t *object, bool with_statu
 {
     struct arena passing = {0};
     struct strings paths = text_split(&passing, kinds[kind].matters, " ");
-    uint64_t essence = digest_text(0, field_text(object, "metadata.uid"));
+    uint64_t essence = digest_text(0, field_string(object, "metadata.uid"));
     EACH (path, paths.items, paths.count)
         if (with_status || !text_starts(*path, "status"))
             essence = digest_tree(essence, field(object, *path));
@@ -179,7 +179,7 @@ void record_complain(struct cluster *cluster, struct record *record, const char 
     VEC_PUSH(
         cluster->complaints,
         (struct complaint){object_reference(kind->version, kind->name, record->space, record->name,
-                                            field_text(record->object, "metadata.uid")),
+                                            field_string(record->object, "metadata.uid")),
                            reason, xstrdup(text)});
 }
 

@@ -91,13 +91,13 @@ static void add_queue(const struct builder *builder, struct pod_queue *queue)
 
 static struct pod_queue *stated_parent(const struct cluster *cluster, const struct pod_queue *queue)
 {
-    const char *name = field_text(queue->spec, "parent");
+    const char *name = field_string(queue->spec, "parent");
     return text_equal(name, VOLCANO_ROOT) ? NULL : queue_find(cluster, DIALECT_VOLCANO, name);
 }
 
 static void link_to_parent(const struct builder *builder, struct pod_queue *queue)
 {
-    const char *name = text_or(field_text(queue->spec, "parent"), VOLCANO_ROOT);
+    const char *name = text_or(field_string(queue->spec, "parent"), VOLCANO_ROOT);
     const struct pod_queue *above = queue;
     for (int depth = 0; above && depth < MOST_DEPTH; depth++)
         above = stated_parent(builder->cluster, above);

@@ -45,19 +45,19 @@ void account_add(struct arena *arena, json_t *account, const char *list, const c
 /* What the pod's own object says. */
 static void add_recorded(struct arena *arena, json_t *account, const json_t *object)
 {
-    const char *node = field_text(object, "spec.nodeName");
+    const char *node = field_string(object, "spec.nodeName");
     if (*node)
         account_add(arena, account, "reasons", "Scheduled",
                     arena_printf(arena, "It is bound to node %s.", node));
-    if (*field_text(object, "status.message"))
-        account_add(arena, account, "reasons", field_text(object, "status.reason"),
-                    field_text(object, "status.message"));
+    if (*field_string(object, "status.message"))
+        account_add(arena, account, "reasons", field_string(object, "status.reason"),
+                    field_string(object, "status.message"));
     const json_t *conditions = field(object, "status.conditions");
     for (size_t i = 0; i < json_array_size(conditions); i++) {
         const json_t *condition = json_array_get(conditions, i);
-        if (*field_text(condition, "message"))
-            account_add(arena, account, "reasons", field_text(condition, "reason"),
-                        field_text(condition, "message"));
+        if (*field_string(condition, "message"))
+            account_add(arena, account, "reasons", field_string(condition, "reason"),
+                        field_string(condition, "message"));
     }
 }
 
@@ -105,8 +105,8 @@ static const char *find_hindrance(struct event_base *loop, struct api *api,
                                   const struct kube_options *options, const json_t *object,
                                   struct arena *arena)
 {
-    const char *scheduler = field_text(object, "spec.schedulerName");
-    if (*field_text(object, "spec.nodeName"))
+    const char *scheduler = field_string(object, "spec.schedulerName");
+    if (*field_string(object, "spec.nodeName"))
         return "";
     if (!strings_contain(options->scheduler_names, scheduler))
         return arena_printf(
@@ -121,8 +121,8 @@ static const char *find_hindrance(struct event_base *loop, struct api *api,
 
 static void print_account(const json_t *account)
 {
-    const char *queue = field_text(account, "queue");
-    printf("Pod %s is %s%s%s:\n", field_text(account, "pod"), field_text(account, "state"),
+    const char *queue = field_string(account, "queue");
+    printf("Pod %s is %s%s%s:\n", field_string(account, "pod"), field_string(account, "state"),
            *queue ? " in queue " : "", queue);
     sentences_print(json_object_get(account, "reasons"), "");
     sentences_print(json_object_get(account, "prospects"), "Its prospects:\n");
@@ -137,7 +137,7 @@ bool why_pod(struct event_base *loop, struct api *api, const struct kube_options
     struct question found =
         ask(loop, api, api_path(&arena, "v1", "pods", options->pod.space, options->pod.name));
     json_t *account = json_pack("{ss ss s[]}", "pod", name, "state",
-                                field_text(found.answer, "status.phase"), "reasons");
+                                field_string(found.answer, "status.phase"), "reasons");
     const char *hindrance =
         found.answer ? find_hindrance(loop, api, options, found.answer, &arena) : "";
     if (hindrance)

@@ -129,7 +129,7 @@ static void on_pod_read(void *context, const struct reply *reply)
         return;
     }
     if (open && field_is(object, "metadata.uid", pod->spec.uid) &&
-        !*field_text(object, "spec.nodeName"))
+        !*field_string(object, "spec.nodeName"))
         pod_unplace(binding->writer->cluster, pod);
     json_decref(object);
     discard(binding);

@@ -55,7 +55,7 @@ static enum group_phase phase_of(const struct group_census *counted)
 static struct group_census count_group(struct arena *arena, struct group *group)
 {
     struct group_census counted = {group};
-    const char *stated = group->record ? field_text(group->record->object, "status.phase") : "";
+    const char *stated = group->record ? field_string(group->record->object, "status.phase") : "";
     group->enqueued |= *stated && !text_equal(stated, group_phase_names[GROUP_PENDING]);
     for (const struct pod *pod = group->pods; pod; pod = pod->group_next) {
         bool bound = pod->state == POD_BOUND;

@@ -44,8 +44,8 @@ static void tell(struct writer *writer, const struct pod *pod, json_t *reference
 {
     const char *text = arena_printf(arena, "Pod %s/%s has passed the maxDuration of its queue",
                                     pod->space->name, pod->spec.name);
-    const char *line = arena_printf(arena, "stop %s %s/%s: %s", field_text(reference, "kind"),
-                                    pod->space->name, field_text(reference, "name"), text);
+    const char *line = arena_printf(arena, "stop %s %s/%s: %s", field_string(reference, "kind"),
+                                    pod->space->name, field_string(reference, "name"), text);
     (writer->terms.dry_run ? writer_print : log_line)("%s", line);
     writer_warn(writer, reference, REASON, text);
 }

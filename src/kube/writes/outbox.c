@@ -137,7 +137,7 @@ void outbox_post_event(struct outbox *outbox, json_t *reference, const char *typ
 {
     struct arena passing = {0};
     struct timestamp now = timestamp_of(clock_wall_ms());
-    const char *space = text_or(field_text(reference, "namespace"), "default");
+    const char *space = text_or(field_string(reference, "namespace"), "default");
     const char *path = api_path(&passing, "v1", "events", space, NULL);
     if (outbox->backlog[URGENCY_EVENT] == MOST_EVENTS) {
         discard(dequeue(outbox, URGENCY_EVENT));
@@ -146,7 +146,7 @@ void outbox_post_event(struct outbox *outbox, json_t *reference, const char *typ
     outbox_post(
         outbox, (struct letter_terms){URGENCY_EVENT, "POST", path},
         json_pack("{s:{s:s}, s:o, s:s, s:s, s:s, s:{s:s}, s:s, s:s, s:i}", "metadata", "name",
-                  event_name(outbox, field_text(reference, "name"), &passing), "involvedObject",
+                  event_name(outbox, field_string(reference, "name"), &passing), "involvedObject",
                   reference, "type", type, "reason", reason, "message",
                   text_to_utf8(&passing, arena_printf(&passing, "%.*s", MOST_MESSAGE_BYTES, text)),
                   "source", "component", "sluice", "firstTimestamp", now.text, "lastTimestamp",

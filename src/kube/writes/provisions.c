@@ -16,14 +16,14 @@ static void patch(struct writer *writer, const struct record *record, const char
 
 static const char *version_of(const struct record *record)
 {
-    return field_text(record->object, "metadata.resourceVersion");
+    return field_string(record->object, "metadata.resourceVersion");
 }
 
 static void promise_volume(struct writer *writer, const struct record *volume,
                            const struct record *claim)
 {
     json_t *reference = object_reference("v1", "PersistentVolumeClaim", claim->space, claim->name,
-                                         field_text(claim->object, "metadata.uid"));
+                                         field_string(claim->object, "metadata.uid"));
     patch(writer, volume, "", MERGE_PATCH,
           json_pack("{s:{s:s, s:{s:s}}, s:{s:o}}", "metadata", "resourceVersion",
                     version_of(volume), "annotations", "pv.kubernetes.io/bound-by-controller",

@@ -34,9 +34,9 @@ static void date_conditions(json_t *conditions, const json_t *shown, int64_t now
     EACH_ITEM (condition, conditions) {
         const char *since = "";
         EACH_ITEM (earlier, shown)
-            if (field_is(earlier.value, "type", field_text(condition.value, "type")) &&
-                field_is(earlier.value, "status", field_text(condition.value, "status")))
-                since = field_text(earlier.value, "lastTransitionTime");
+            if (field_is(earlier.value, "type", field_string(condition.value, "type")) &&
+                field_is(earlier.value, "status", field_string(condition.value, "status")))
+                since = field_string(earlier.value, "lastTransitionTime");
         json_object_set_new(condition.value, "lastTransitionTime",
                             json_string(text_or(since, now.text)));
     }
@@ -50,7 +50,7 @@ static void report(struct reporter *reporter, struct record *record, json_t *sta
     const json_t *shown = field(record->object, "status");
     int64_t now_ms = writer->cluster->now_ms;
     uint64_t digest =
-        digest_tree(digest_text(0, field_text(record->object, "metadata.uid")), status);
+        digest_tree(digest_text(0, field_string(record->object, "metadata.uid")), status);
     bool in_truce = digest == record->written && now_ms < record->written_ms + TRUCE_MS;
     bool stands = shown && shows(shown, status);
     if (in_truce && !stands)

@@ -93,9 +93,9 @@ void sweep_end(struct sweep *sweep, int64_t began_ms)
 static void post_complaints(struct writer *writer)
 {
     VEC_EACH (complaint, writer->cluster->complaints) {
-        const char *space = field_text(complaint->object, "namespace");
-        log_line("%s %s%s%s: %s", field_text(complaint->object, "kind"), space, *space ? "/" : "",
-                 field_text(complaint->object, "name"), complaint->text);
+        const char *space = field_string(complaint->object, "namespace");
+        log_line("%s %s%s%s: %s", field_string(complaint->object, "kind"), space, *space ? "/" : "",
+                 field_string(complaint->object, "name"), complaint->text);
         writer_warn(writer, complaint->object, complaint->reason, complaint->text);
         free(complaint->text);
     }

@@ -21,11 +21,11 @@ struct census {
 
 json_t *cron_run_of(const json_t *job)
 {
-    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", field_text(job, "metadata.name"), "uid",
-                     field_text(job, "metadata.uid"), "created",
-                     field_text(job, "metadata.creationTimestamp"), "phase",
-                     field_text(job, "status.state.phase"), "since",
-                     field_text(job, "status.state.lastTransitionTime"));
+    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "name", field_string(job, "metadata.name"), "uid",
+                     field_string(job, "metadata.uid"), "created",
+                     field_string(job, "metadata.creationTimestamp"), "phase",
+                     field_string(job, "status.state.phase"), "since",
+                     field_string(job, "status.state.lastTransitionTime"));
 }
 
 /* One that is aborted can be resumed, so it is still active. */
@@ -52,9 +52,9 @@ int64_t cron_minute_ms(const char *job_name)
 
 static bool is_older(const json_t *run, const json_t *other)
 {
-    int order = strcmp(field_text(run, "created"), field_text(other, "created"));
+    int order = strcmp(field_string(run, "created"), field_string(other, "created"));
     return !other ||
-           (order ? order : strcmp(field_text(run, "name"), field_text(other, "name"))) < 0;
+           (order ? order : strcmp(field_string(run, "name"), field_string(other, "name"))) < 0;
 }
 
 static struct census count_runs(const json_t *runs)
@@ -71,7 +71,7 @@ static struct census count_runs(const json_t *runs)
 
 static int64_t last_scheduled_ms(const struct cron_scene *scene)
 {
-    int64_t stored_ms = timestamp_parse(field_text(scene->cron, "status.lastScheduleTime"));
+    int64_t stored_ms = timestamp_parse(field_string(scene->cron, "status.lastScheduleTime"));
     return MAX(stored_ms, scene->latest_ms);
 }
 
@@ -81,21 +81,21 @@ static void add_active(json_t *status, const json_t *cron, const json_t *run)
     json_t *active = list_at(status, "active");
     size_t place = 0;
     EACH_ITEM (other, active)
-        place += strcmp(field_text(other.value, "name"), field_text(run, "name")) < 0;
+        place += strcmp(field_string(other.value, "name"), field_string(run, "name")) < 0;
     json_array_insert_new(active, place,
                           json_pack("{s:s, s:s, s:s, s:s, s:s}", "apiVersion", VOLCANO_JOB_VERSION,
                                     "kind", "Job", "namespace",
-                                    field_text(cron, "metadata.namespace"), "name",
-                                    field_text(run, "name"), "uid", field_text(run, "uid")));
+                                    field_string(cron, "metadata.namespace"), "name",
+                                    field_string(run, "name"), "uid", field_string(run, "uid")));
 }
 
 static json_t *changed_status(const struct cron_scene *scene)
 {
     const json_t *stored = field(scene->cron, "status");
     json_t *status = json_object();
-    int64_t succeeded_ms = timestamp_parse(field_text(stored, "lastSuccessfulTime"));
+    int64_t succeeded_ms = timestamp_parse(field_string(stored, "lastSuccessfulTime"));
     EACH_ENTRY (run, (json_t *)scene->runs) {
-        int64_t since_ms = timestamp_parse(field_text(run.value, "since"));
+        int64_t since_ms = timestamp_parse(field_string(run.value, "since"));
         if (outcome_of(run.value) == OUTCOME_ACTIVE)
             add_active(status, scene->cron, run.value);
         if (outcome_of(run.value) == OUTCOME_SUCCEEDED)
@@ -113,14 +113,14 @@ static json_t *changed_status(const struct cron_scene *scene)
 
 static json_t *job_for(const json_t *cron, int64_t due_ms)
 {
-    const char *name = field_text(cron, "metadata.name");
+    const char *name = field_string(cron, "metadata.name");
     const json_t *template = field(cron, "spec.jobTemplate");
-    json_t *metadata =
-        json_pack("{s:o, s:s, s:[{s:s, s:s, s:s, s:s, s:b, s:b}]}", "name",
-                  json_sprintf("%s-%ld", name, due_ms / MINUTE_MS), "namespace",
-                  field_text(cron, "metadata.namespace"), "ownerReferences", "apiVersion",
-                  VOLCANO_JOB_VERSION, "kind", "CronJob", "name", name, "uid",
-                  field_text(cron, "metadata.uid"), "controller", true, "blockOwnerDeletion", true);
+    json_t *metadata = json_pack("{s:o, s:s, s:[{s:s, s:s, s:s, s:s, s:b, s:b}]}", "name",
+                                 json_sprintf("%s-%ld", name, due_ms / MINUTE_MS), "namespace",
+                                 field_string(cron, "metadata.namespace"), "ownerReferences",
+                                 "apiVersion", VOLCANO_JOB_VERSION, "kind", "CronJob", "name", name,
+                                 "uid", field_string(cron, "metadata.uid"), "controller", true,
+                                 "blockOwnerDeletion", true);
     json_t *job = json_pack("{s:s, s:s, s:o}", "apiVersion", VOLCANO_JOB_VERSION, "kind", "Job",
                             "metadata", metadata);
     map_copy(metadata, "labels", field(template, "metadata.labels"));
@@ -135,12 +135,12 @@ static json_t *job_for(const json_t *cron, int64_t due_ms)
 static bool read_schedule(const struct cron_scene *scene, struct schedule *schedule,
                           struct cron_plan *plan)
 {
-    const char *text = field_text(scene->cron, "spec.schedule");
+    const char *text = field_string(scene->cron, "spec.schedule");
     struct error err = {"no such day ever comes"};
     if (scene->zone_is_unknown) {
         plan->reason = "UnknownTimeZone";
         return FAIL(&plan->why, "There is no time zone \"%.100s\"",
-                    field_text(scene->cron, "spec.timeZone"));
+                    field_string(scene->cron, "spec.timeZone"));
     }
     if (schedule_parse(text, schedule, &err))
         plan->wake_ms = schedule_next(schedule, scene->now_ms);
@@ -157,7 +157,7 @@ static void plan_start(const struct cron_scene *scene, const struct schedule *sc
     const json_t *spec = field(scene->cron, "spec");
     int64_t after_ms = last_scheduled_ms(scene);
     if (!after_ms)
-        after_ms = timestamp_parse(field_text(scene->cron, "metadata.creationTimestamp"));
+        after_ms = timestamp_parse(field_string(scene->cron, "metadata.creationTimestamp"));
     int64_t due_ms = schedule_latest(schedule, after_ms, scene->now_ms);
     if (!due_ms)
         return;
@@ -170,7 +170,7 @@ static void plan_start(const struct cron_scene *scene, const struct schedule *sc
         plan->reason = "JobAlreadyActive";
         plan->warns = false;
         error_set(&plan->why, "The Job for %s waits for %s to end", timestamp_of(due_ms).text,
-                  field_text(active, "name"));
+                  field_string(active, "name"));
     } else if (active && field_is(spec, "concurrencyPolicy", "Replace")) {
         plan->doomed = active;
     } else {

@@ -29,10 +29,10 @@ struct demand demand_of(const struct workload *workload, const struct crew *crew
     const json_t *container = workload_container(workload, crew->template);
     const json_t *label = json_object_get(field(crew->template, "spec.nodeSelector"), HOST_LABEL);
     int64_t slots = MAX(divide_up(requested(container, CPU), MILLI), 1);
-    return (struct demand){{slots,
-                            divide_up(requested(container, "memory"), slots * MIB) * slots * MIB,
-                            requested(container, GPU_RESOURCE)},
-                           text_or(field_text(crew->template, "spec.nodeName"), node_text(label))};
+    return (struct demand){
+        {slots, divide_up(requested(container, "memory"), slots * MIB) * slots * MIB,
+         requested(container, GPU_RESOURCE)},
+        text_or(field_string(crew->template, "spec.nodeName"), node_text(label))};
 }
 
 static bool gpus_divide(struct demand demand)

@@ -102,7 +102,7 @@ static bool is_words(const json_t *list)
 static bool is_variables(const json_t *list)
 {
     EACH_ITEM (variable, list) {
-        const char *name = field_text(variable.value, "name");
+        const char *name = field_string(variable.value, "name");
         const json_t *value = field(variable.value, "value");
         if (!*name || strchr(name, '=') || (value && !json_is_string(value)))
             return false;
@@ -151,7 +151,7 @@ static bool check_crew(const struct workload *workload, const struct crew *crew,
 static const struct workload_kind *kind_of(const json_t *job, struct error *err)
 {
     struct arena passing = {0};
-    const char *name = field_text(job, "kind");
+    const char *name = field_string(job, "kind");
     bool runs = strings_contain(text_split(&passing, KINDS, ", "), name);
     arena_free(&passing);
     if (!*name)

@@ -30,9 +30,9 @@ static json_t *variables_of(const json_t *container)
     EACH_ITEM (variable, field(container, "env")) {
         if (field(variable.value, "valueFrom") || bytes > MANIFEST_MAX_BYTES)
             continue;
-        json_t *value = expand(field_text(variable.value, "value"), variables);
+        json_t *value = expand(field_string(variable.value, "value"), variables);
         bytes += json_string_length(value);
-        json_object_set_new(variables, field_text(variable.value, "name"), value);
+        json_object_set_new(variables, field_string(variable.value, "name"), value);
     }
     return variables;
 }
@@ -100,9 +100,9 @@ json_t *orders_for(const struct workload *workload, const struct seating *seatin
         json_object_set_new(container, "command", mpi_words(workload, seating));
     json_t *variables = variables_of(container);
     json_t *words = words_of(container, variables);
-    json_t *orders =
-        json_pack("{s:s, s:o, s:o, s:s}", "name", replica_name(workload, replica).text, "words",
-                  words, "variables", variables, "directory", field_text(container, "workingDir"));
+    json_t *orders = json_pack("{s:s, s:o, s:o, s:s}", "name", replica_name(workload, replica).text,
+                               "words", words, "variables", variables, "directory",
+                               field_string(container, "workingDir"));
     if (workload_is_mpi(workload))
         order_mpi(workload, seating, orders);
     else

@@ -54,7 +54,7 @@ static bool give_hostfile(struct arena *arena, const char *lines)
 
 static bool prepare(struct arena *arena, const json_t *orders, struct error *err)
 {
-    const char *directory = field_text(orders, "directory");
+    const char *directory = field_string(orders, "directory");
     char path[PATH_MAX];
     unsetenv(ORDERS_VARIABLE);
     take_gpus(arena, field(orders, "gpus"));
@@ -64,7 +64,7 @@ static bool prepare(struct arena *arena, const json_t *orders, struct error *err
         setenv("PWD", path, true);
     EACH_ENTRY (variable, field(orders, "variables"))
         setenv(variable.key, node_text(variable.value), true);
-    return !field(orders, "hostfile") || give_hostfile(arena, field_text(orders, "hostfile")) ||
+    return !field(orders, "hostfile") || give_hostfile(arena, field_string(orders, "hostfile")) ||
            FAIL(err, "cannot make the host file: %m");
 }
 
@@ -89,7 +89,7 @@ int replica_main(struct arena *arena)
     json_t *orders = json_loads(text_or(getenv(ORDERS_VARIABLE), ""), 0, NULL);
     struct error err = {"it has no command"};
     int code = become(arena, orders, &err);
-    complain("sluice: %s: %s", text_or(field_text(orders, "name"), "a replica"),
+    complain("sluice: %s: %s", text_or(field_string(orders, "name"), "a replica"),
              text_flatten(err.text));
     json_decref(orders);
     return code;

@@ -61,9 +61,9 @@ static pid_t launch(const struct runner *runner, size_t ordinal)
              : -1;
     if (!fits)
         complain("sluice: %s: its words and variables are more than %d bytes",
-                 field_text(orders, "name"), ORDERS_MAX_BYTES);
+                 field_string(orders, "name"), ORDERS_MAX_BYTES);
     else if (child < 0)
-        complain("sluice: %s: cannot start a process: %m", field_text(orders, "name"));
+        complain("sluice: %s: cannot start a process: %m", field_string(orders, "name"));
     free(text);
     json_decref(orders);
     arena_free(&passing);

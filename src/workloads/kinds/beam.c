@@ -26,7 +26,7 @@ static bool add_flink_crew(struct workload *workload, const char *name, const ch
     const json_t *flink = field(workload->spec, FLINK);
     const json_t *own = field(flink, key);
     json_t *container = json_pack("{s:s, s:s, s:[s]}", "name", program, "image",
-                                  field_text(flink, "image.name"), "args", program);
+                                  field_string(flink, "image.name"), "args", program);
     json_t *spec = workload_hold(
         workload, json_pack("{s:{s:{s:[o]}}}", "template", "spec", "containers", container));
     map_copy(spec, "replicas", field(own, "replicas"));
@@ -49,7 +49,7 @@ static bool add_flink_crew(struct workload *workload, const char *name, const ch
 
 bool beam_read(struct workload *workload, struct error *err)
 {
-    if (!*field_text(workload->spec, FLINK ".image.name"))
+    if (!*field_string(workload->spec, FLINK ".image.name"))
         return FAIL(err, "spec." FLINK ".image.name is missing");
     if (!add_flink_crew(workload, JOB_MANAGER, "jobManager", "jobmanager", err) ||
         !add_flink_crew(workload, TASK_MANAGER, "taskManager", "taskmanager", err))
@@ -85,13 +85,13 @@ static void add_worker_pool(const struct workload *workload, json_t *pod)
 {
     const json_t *submitter = json_array_get(field(submitter_of(workload), "containers"), 0);
     json_t *pool = json_pack("{s:s, s:s, s:[s], s:{s:{s:s, s:s}}}", "name", "beam-worker-pool",
-                             "image", field_text(submitter, "image"), "args", "--worker_pool",
+                             "image", field_string(submitter, "image"), "args", "--worker_pool",
                              "resources", "requests", "cpu", "100m", "memory", "128Mi");
     map_copy(pool, "resources", field(submitter, "resources"));
     map_copy(pool, "volumeMounts", field(submitter, "volumeMounts"));
     json_array_append_new(field(pod, "spec.containers"), pool);
     EACH_ITEM (volume, field(submitter_of(workload), "volumes"))
-        if (!list_find(field(pod, "spec.volumes"), "name", field_text(volume.value, "name")))
+        if (!list_find(field(pod, "spec.volumes"), "name", field_string(volume.value, "name")))
             pod_add_volume(pod, json_deep_copy(volume.value));
 }
 

@@ -11,12 +11,12 @@ bool deepspeed_read(struct workload *workload, struct error *err)
     workload->restarts_on_resize = true;
     if (!read_workers(workload, field(workload->spec, "worker"), "spec.worker", NULL, err) ||
         !t9k_read_run_policy(workload, err) || !t9k_read_elastic(workload, err) ||
-        !read_choice(config, DEEPSPEED_CONFIG, "autotune", "none, tune, run", &(int){0}, err) ||
-        !read_number(config, DEEPSPEED_CONFIG, "slotsPerWorker",
+        !spec_choice(config, DEEPSPEED_CONFIG, "autotune", "none, tune, run", &(int){0}, err) ||
+        !spec_number(config, DEEPSPEED_CONFIG, "slotsPerWorker",
                      (struct number_terms){1, 1, MOST_REPLICAS}, &slots, err))
         return false;
     workload_follow(workload, workload->crews);
-    return *field_text(config, "customCommand") ||
+    return *field_string(config, "customCommand") ||
            !!field(config, "run.python") + !!field(config, "run.module") +
                    !!field(config, "run.exec") ==
                1 ||
@@ -27,7 +27,7 @@ static void add_deepspeed_words(const json_t *config, json_t *command)
 {
     static const char *const ways[][2] = {
         {"run.python", NULL}, {"run.module", "--module"}, {"run.exec", "--no_python"}};
-    const char *autotune = text_or(field_text(config, "autotune"), "none");
+    const char *autotune = text_or(field_string(config, "autotune"), "none");
     list_print(command, "deepspeed");
     list_print(command, "--hostfile=" HOSTFILE);
     if (!field_flag(config, "localRank", true))
@@ -50,7 +50,7 @@ static json_t *deepspeed_command(const struct workload *workload)
                                             "done <" HOSTFILE " && exec \"$@\"";
     const json_t *config = field(workload->spec, "config");
     json_t *command = json_pack("[s, s, s, s]", "sh", "-c", script, "sh");
-    if (*field_text(config, "customCommand")) {
+    if (*field_string(config, "customCommand")) {
         list_print(command, "sh");
         list_print(command, "-c");
         list_extend(command, field(config, "customCommand"));
@@ -79,9 +79,9 @@ void deepspeed_equip(const struct workload *workload, json_t *accessories)
         equip_ssh(workload, accessories, field_integer(workload->spec, "config.slotsPerWorker", 1));
     struct buffer lines = {0};
     EACH_ITEM (variable, field(workload_container(workload, workload->crews->template), "env"))
-        if (field(variable.value, "value") && !strchr(field_text(variable.value, "value"), '\n'))
-            buffer_printf(&lines, "%s=%s\n", field_text(variable.value, "name"),
-                          field_text(variable.value, "value"));
+        if (field(variable.value, "value") && !strchr(field_string(variable.value, "value"), '\n'))
+            buffer_printf(&lines, "%s=%s\n", field_string(variable.value, "name"),
+                          field_string(variable.value, "value"));
     map_print(files, "deepspeed_env", "%s", buffer_text(&lines));
     buffer_free(&lines);
 }

@@ -163,8 +163,8 @@ static bool read_crew(struct workload *workload, struct crew *crew, struct error
     int restart = RESTART_ON_FAILURE;
     bool valid = (!policy || json_is_object(policy) ||
                   FAIL(err, "%s must be a map, as in {policy: OnFailure, limit: 3}", path)) &&
-                 read_choice(policy, path, "policy", "Never, OnFailure, Always", &restart, err) &&
-                 read_number(policy, path, "limit", (struct number_terms){0, 0, INT32_MAX},
+                 spec_choice(policy, path, "policy", "Never, OnFailure, Always", &restart, err) &&
+                 spec_number(policy, path, "limit", (struct number_terms){0, 0, INT32_MAX},
                              &crew->restart_limit, err) &&
                  substitute_all(workload, (struct replica){crew},
                                 workload_hold(workload, json_deep_copy(crew->template)), err);
@@ -190,7 +190,7 @@ void generic_wire(const struct workload *workload, struct replica replica, json_
 {
     json_t *labels = field(pod, "metadata.labels");
     map_print(labels, "genericjob", "%s", workload->name);
-    map_print(labels, "genericjob-replica", "%s", field_text(pod, "metadata.name"));
+    map_print(labels, "genericjob-replica", "%s", field_string(pod, "metadata.name"));
     map_print(labels, "tensorstack.dev/component", "genericjob");
     map_print(labels, "tensorstack.dev/component-type", "user");
     substitute_all(workload, replica, pod, &(struct error){""});

@@ -90,9 +90,9 @@ bool workload_read(const struct workload_kind *kind, const json_t *job, struct w
                                   kind,
                                   job,
                                   field(job, "spec"),
-                                  field_text(job, "metadata.name"),
-                                  text_or(field_text(job, "metadata.namespace"), "default"),
-                                  field_text(job, "metadata.uid"),
+                                  field_string(job, "metadata.name"),
+                                  text_or(field_string(job, "metadata.namespace"), "default"),
+                                  field_string(job, "metadata.uid"),
                                   .restart_budget = NO_LIMIT};
     bool valid = (*workload->name || FAIL(err, "metadata.name is missing")) &&
                  check_bulk(workload->spec, "spec", err) && kind->read(workload, err) &&
@@ -153,8 +153,8 @@ struct short_text replica_host(const struct workload *workload, struct replica r
         snprintf(host.text, sizeof host.text, "%s", workload->host_of(workload->context, replica));
     else if (workload_kind_is_volcano(workload->kind))
         snprintf(host.text, sizeof host.text, "%.100s.%.100s",
-                 text_or(field_text(spec, "hostname"), name.text),
-                 text_or(field_text(spec, "subdomain"), workload->name));
+                 text_or(field_string(spec, "hostname"), name.text),
+                 text_or(field_string(spec, "subdomain"), workload->name));
     return host;
 }
 
@@ -188,7 +188,7 @@ static json_t *wrap_in_job(const struct workload *workload, struct replica repli
     map_print(map_at(job, "metadata.annotations"), ATTEMPT_ANNOTATION, "%ld", attempt);
     map_copy(job, "spec", field(replica.crew->spec, "spec"));
     map_print(field(pod, "spec"), "restartPolicy", "%s",
-              text_or(field_text(replica.crew->template, "spec.restartPolicy"), "Never"));
+              text_or(field_string(replica.crew->template, "spec.restartPolicy"), "Never"));
     json_object_set_new(map_at(job, "spec"), "template",
                         json_pack("{s:{s:O, s:O}, s:O}", "metadata", "labels",
                                   field(pod, "metadata.labels"), "annotations",

@@ -24,11 +24,11 @@ struct number_terms {
     int64_t most;
 };
 
-bool read_number(const json_t *tree, const char *path, const char *key, struct number_terms terms,
+bool spec_number(const json_t *tree, const char *path, const char *key, struct number_terms terms,
                  int64_t *number, struct error *err);
 
 /* `words` has commas between them. `*choice` stays if the key is missing. */
-bool read_choice(const json_t *tree, const char *path, const char *key, const char *words,
+bool spec_choice(const json_t *tree, const char *path, const char *key, const char *words,
                  int *choice, struct error *err);
 
 /* Reads `replicas` and `template`. The crew is good until the next is added. NULL on failure. */

@@ -21,7 +21,7 @@ json_t *equip_ssh(const struct workload *workload, json_t *accessories, int64_t 
 
 void wire_ssh(const struct workload *workload, json_t *pod, const char *folder_key)
 {
-    ssh_mount(workload, pod, text_or(field_text(workload->spec, folder_key), SSH_HOME));
+    ssh_mount(workload, pod, text_or(field_string(workload->spec, folder_key), SSH_HOME));
     pod_add_volume(pod, json_pack("{s:s, s:{s:s+}}", "name", HOSTS_VOLUME, "configMap", "name",
                                   workload->name, "-hosts"));
     pod_mount(pod, HOSTS_VOLUME, HOSTFILE, "hostfile");
@@ -29,9 +29,10 @@ void wire_ssh(const struct workload *workload, json_t *pod, const char *folder_k
 
 void run_sshd(const struct workload *workload, json_t *container)
 {
-    container_run(
-        container,
-        json_pack("[s, s]", text_or(field_text(workload->spec, "ssh.sshdPath"), USUAL_SSHD), "-D"));
+    container_run(container,
+                  json_pack("[s, s]",
+                            text_or(field_string(workload->spec, "ssh.sshdPath"), USUAL_SSHD),
+                            "-D"));
     if (!field(container, "readinessProbe"))
         json_object_set_new(
             container, "readinessProbe",

@@ -29,7 +29,7 @@ int64_t mpi_slots(const struct workload *workload)
 /* What sshd starts has none of the container's variables, unless mpirun passes them on. */
 json_t *mpi_command(const struct workload *workload, const char *hostfile)
 {
-    const char *home = field_text(workload->spec, "mpiHome");
+    const char *home = field_string(workload->spec, "mpiHome");
     const json_t *container = workload_container(workload, workers_of(workload)->template);
     json_t *command =
         json_pack("[s+, s, s]", home, *home ? "/bin/mpirun" : "mpirun", "--hostfile", hostfile);
@@ -40,7 +40,7 @@ json_t *mpi_command(const struct workload *workload, const char *hostfile)
     }
     EACH_ITEM (variable, field(container, "env")) {
         list_print(command, "-x");
-        list_print(command, "%s", field_text(variable.value, "name"));
+        list_print(command, "%s", field_string(variable.value, "name"));
     }
     list_extend(command, field(workload->spec, "worker.extraMPIArgs"));
     list_extend(command, field(workload->spec, "worker.cmd"));

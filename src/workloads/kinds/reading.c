@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-bool read_number(const json_t *tree, const char *path, const char *key, struct number_terms terms,
+bool spec_number(const json_t *tree, const char *path, const char *key, struct number_terms terms,
                  int64_t *number, struct error *err)
 {
     double exact;
@@ -15,14 +15,14 @@ bool read_number(const json_t *tree, const char *path, const char *key, struct n
                 terms.most);
 }
 
-bool read_choice(const json_t *tree, const char *path, const char *key, const char *words,
+bool spec_choice(const json_t *tree, const char *path, const char *key, const char *words,
                  int *choice, struct error *err)
 {
     struct arena passing = {0};
     struct strings all = text_split(&passing, words, ", ");
     bool known = !field(tree, key);
     for (size_t i = 0; i < all.count && !known; i++) {
-        known = text_equal_nocase(all.items[i], field_text(tree, key));
+        known = text_equal_nocase(all.items[i], field_string(tree, key));
         *choice = known ? (int)i : *choice;
     }
     arena_free(&passing);
@@ -90,7 +90,7 @@ struct crew *crew_read(struct workload *workload, const char *name, const json_t
         (workload->crew_count < MOST_CREWS ||
          FAIL(err, "%s: at most %d kinds of replica are allowed", path, MOST_CREWS)) &&
         (!workload_crew(workload, name) || FAIL(err, "%s repeats the name %s", path, name)) &&
-        read_number(spec, path, "replicas", (struct number_terms){1, 0, MOST_REPLICAS}, &crew.size,
+        spec_number(spec, path, "replicas", (struct number_terms){1, 0, MOST_REPLICAS}, &crew.size,
                     err) &&
         check_template(&crew, err);
     crew.least = crew.size;

@@ -8,16 +8,16 @@ enum {
 static void remark_on_strangers(struct workload *workload, const char *path)
 {
     EACH_ITEM (item, field(workload->spec, path))
-        if (!workload_crew(workload, field_text(item.value, "type")))
+        if (!workload_crew(workload, field_string(item.value, "type")))
             workload_remark(workload, "spec.%s names the type \"%s\", which no replica has", path,
-                            field_text(item.value, "type"));
+                            field_string(item.value, "type"));
 }
 
 /* A crew that waits for others is created only once they run, so it cannot be in their gang. */
 bool t9k_read_common(struct workload *workload, struct error *err)
 {
     const json_t *scheduler = field(workload->spec, "scheduler.t9kScheduler");
-    workload->queue = scheduler ? text_or(field_text(scheduler, "queue"), DEFAULT_QUEUE) : NULL;
+    workload->queue = scheduler ? text_or(field_string(scheduler, "queue"), DEFAULT_QUEUE) : NULL;
     workload->paused = field_flag(workload->spec, "runMode.pause.enabled", false);
     workload->debugs = field_flag(workload->spec, "runMode.debug.enabled", false);
     EACH (crew, workload->crews, workload->elastic ? 0 : workload->crew_count)
@@ -27,7 +27,7 @@ bool t9k_read_common(struct workload *workload, struct error *err)
     if (field(workload->spec, "tensorboardSpec"))
         workload_remark(workload, "spec.tensorboardSpec has no effect");
     return (workload->least || FAIL(err, "spec must have at least one replica")) &&
-           read_number(scheduler, "spec.scheduler.t9kScheduler", "priority",
+           spec_number(scheduler, "spec.scheduler.t9kScheduler", "priority",
                        (struct number_terms){0, 0, T9K_TOP_PRIORITY}, &workload->priority, err);
 }
 
@@ -35,9 +35,9 @@ bool t9k_read_replica_specs(struct workload *workload, struct error *err)
 {
     EACH_ITEM (item, field(workload->spec, "replicaSpecs")) {
         const char *path = arena_printf(&workload->memory, "spec.replicaSpecs[%zu]", item.next - 1);
-        if (!*field_text(item.value, "type"))
+        if (!*field_string(item.value, "type"))
             return FAIL(err, "%s.type is missing", path);
-        if (!crew_read(workload, field_text(item.value, "type"), item.value, path, err))
+        if (!crew_read(workload, field_string(item.value, "type"), item.value, path, err))
             return false;
     }
     return workload->crew_count || FAIL(err, "spec.replicaSpecs must list a kind of replica");
@@ -47,7 +47,7 @@ bool t9k_read_cleanup(struct workload *workload, const json_t *tree, const char 
                       enum cleanup usual, struct error *err)
 {
     int cleanup = (int)usual;
-    bool valid = read_choice(tree, path, "cleanUpPolicy", "None, Unfinished, All", &cleanup, err);
+    bool valid = spec_choice(tree, path, "cleanUpPolicy", "None, Unfinished, All", &cleanup, err);
     EACH (crew, workload->crews, workload->crew_count)
         crew->cleanup = (enum cleanup)cleanup;
     return valid;
@@ -59,16 +59,16 @@ bool t9k_read_run_policy(struct workload *workload, struct error *err)
     int64_t deadline_s;
     EACH (crew, workload->crews, workload->crew_count) {
         int restart = RESTART_ON_FAILURE;
-        if (!read_choice(crew->spec, crew->path, "restartPolicy",
+        if (!spec_choice(crew->spec, crew->path, "restartPolicy",
                          "Never, OnFailure, Always, ExitCode", &restart, err))
             return false;
         crew->restart = (enum restart_policy)restart;
     }
-    if (!read_number(policy, "spec.runPolicy", "activeDeadlineSeconds",
+    if (!spec_number(policy, "spec.runPolicy", "activeDeadlineSeconds",
                      (struct number_terms){0, 1, INT32_MAX}, &deadline_s, err))
         return false;
     workload->deadline_ms = deadline_s * SECOND_MS;
-    return read_number(policy, "spec.runPolicy", "backoffLimit",
+    return spec_number(policy, "spec.runPolicy", "backoffLimit",
                        (struct number_terms){USUAL_BACKOFF_LIMIT, 0, INT32_MAX},
                        &workload->restart_budget, err) &&
            t9k_read_cleanup(workload, policy, "spec.runPolicy", CLEANUP_UNFINISHED, err);
@@ -105,12 +105,12 @@ bool t9k_read_elastic(struct workload *workload, struct error *err)
     workload->elastic = field_flag(elastic, "enabled", false);
     if (!workload->elastic)
         return true;
-    if (!read_number(elastic, path, "minReplicas", (struct number_terms){1, 1, MOST_REPLICAS},
+    if (!spec_number(elastic, path, "minReplicas", (struct number_terms){1, 1, MOST_REPLICAS},
                      &workload->least, err) ||
-        !read_number(elastic, path, "maxReplicas",
+        !spec_number(elastic, path, "maxReplicas",
                      (struct number_terms){MOST_REPLICAS, workload->least, MOST_REPLICAS}, &most,
                      err) ||
-        !read_number(elastic, path, "expectedReplicas",
+        !spec_number(elastic, path, "expectedReplicas",
                      (struct number_terms){workload->least, workload->least, most}, &size, err))
         return false;
     share_out(workload, size);

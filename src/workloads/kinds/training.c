@@ -21,7 +21,7 @@ static bool read_typed_crews(struct workload *workload, const char *types, const
     if (!t9k_read_replica_specs(workload, err))
         return false;
     EACH (crew, workload->crews, workload->crew_count)
-        if (!read_choice(crew->spec, crew->path, "type", types, &(int){0}, err) ||
+        if (!spec_choice(crew->spec, crew->path, "type", types, &(int){0}, err) ||
             !crew_require_container(crew, container, err))
             return false;
     return t9k_read_run_policy(workload, err);
@@ -38,10 +38,10 @@ static bool check_torchrun(const struct workload *workload, struct error *err)
     int64_t number;
     if (workload->elastic && !uses_torchrun(workload))
         return FAIL(err, "spec.elastic needs " TORCHRUN ".enabled");
-    return read_number(config, TORCHRUN, "maxRestarts", (struct number_terms){0, 0, INT32_MAX},
+    return spec_number(config, TORCHRUN, "maxRestarts", (struct number_terms){0, 0, INT32_MAX},
                        &number, err) &&
-           (read_choice(config, TORCHRUN, "procPerNode", "gpu, cpu, auto", &(int){0}, err) ||
-            read_number(config, TORCHRUN, "procPerNode", (struct number_terms){1, 1, MOST_REPLICAS},
+           (spec_choice(config, TORCHRUN, "procPerNode", "gpu, cpu, auto", &(int){0}, err) ||
+            spec_number(config, TORCHRUN, "procPerNode", (struct number_terms){1, 1, MOST_REPLICAS},
                         &number, err));
 }
 

@@ -13,7 +13,8 @@ static bool read_task(struct workload *workload, const json_t *task, size_t plac
 {
     struct arena *arena = &workload->memory;
     const char *path = arena_printf(arena, "spec.tasks[%zu]", place);
-    const char *name = text_or(field_text(task, "name"), arena_printf(arena, "default%zu", place));
+    const char *name =
+        text_or(field_string(task, "name"), arena_printf(arena, "default%zu", place));
     struct crew *crew = crew_read(workload, name, task, path, err);
     if (!crew)
         return false;
@@ -21,9 +22,9 @@ static bool read_task(struct workload *workload, const json_t *task, size_t plac
     crew->awaits_any = field_is(task, "dependsOn.iteration", "any");
     if (field(task, "partitionPolicy.networkTopology"))
         workload_remark(workload, "%s.partitionPolicy.networkTopology has no effect", path);
-    return read_number(task, path, "minAvailable", (struct number_terms){crew->size, 0, crew->size},
+    return spec_number(task, path, "minAvailable", (struct number_terms){crew->size, 0, crew->size},
                        &crew->least, err) &&
-           read_number(task, path, "maxRetry",
+           spec_number(task, path, "maxRetry",
                        (struct number_terms){USUAL_MOST_RETRIES, -1, INT32_MAX},
                        &crew->restart_limit, err) &&
            reflexes_check(task, path, err);
@@ -52,8 +53,9 @@ static bool read_dependencies(struct workload *workload, struct error *err)
 static bool check_volumes(const struct workload *workload, struct error *err)
 {
     EACH_ITEM (volume, field(workload->spec, "volumes"))
-        if (!*field_text(volume.value, "mountPath") ||
-            (!*field_text(volume.value, "volumeClaimName") && !field(volume.value, "volumeClaim")))
+        if (!*field_string(volume.value, "mountPath") ||
+            (!*field_string(volume.value, "volumeClaimName") &&
+             !field(volume.value, "volumeClaim")))
             return FAIL(err,
                         "spec.volumes[%zu] needs a mountPath, and either volumeClaimName or "
                         "volumeClaim",
@@ -66,7 +68,7 @@ bool volcano_read(struct workload *workload, struct error *err)
     const json_t *spec = workload->spec;
     int64_t of_tasks = 0;
     int64_t number;
-    workload->queue = text_or(field_text(spec, "queue"), DEFAULT_QUEUE);
+    workload->queue = text_or(field_string(spec, "queue"), DEFAULT_QUEUE);
     EACH_ITEM (task, field(spec, "tasks"))
         if (!read_task(workload, task.value, task.next - 1, err))
             return false;
@@ -74,13 +76,13 @@ bool volcano_read(struct workload *workload, struct error *err)
         of_tasks += crew->least;
     bool valid =
         (workload->crew_count || FAIL(err, "spec.tasks must list a task")) &&
-        read_number(spec, "spec", "minAvailable",
+        spec_number(spec, "spec", "minAvailable",
                     (struct number_terms){0, 0, (int64_t)workload->size}, &workload->least, err) &&
-        read_number(spec, "spec", "maxRetry", (struct number_terms){0, 0, INT32_MAX},
+        spec_number(spec, "spec", "maxRetry", (struct number_terms){0, 0, INT32_MAX},
                     &workload->restart_budget, err) &&
-        read_number(spec, "spec", "minSuccess", (struct number_terms){1, 1, INT32_MAX}, &number,
+        spec_number(spec, "spec", "minSuccess", (struct number_terms){1, 1, INT32_MAX}, &number,
                     err) &&
-        read_number(spec, "spec", "ttlSecondsAfterFinished", (struct number_terms){0, 0, INT32_MAX},
+        spec_number(spec, "spec", "ttlSecondsAfterFinished", (struct number_terms){0, 0, INT32_MAX},
                     &number, err) &&
         reflexes_check(spec, "spec", err) && read_dependencies(workload, err) &&
         check_volumes(workload, err) && volcano_read_plugins(workload, err);
@@ -104,10 +106,10 @@ static void mount_volumes(const struct workload *workload, json_t *pod)
         const char *name = arena_printf(&passing, "job-volume-%zu", volume.next - 1);
         const char *made = arena_printf(&passing, "%s-%s", workload->name,
                                         claim_suffix(workload, volume.next - 1).text);
-        pod_add_volume(pod, json_pack("{s:s, s:{s:s}}", "name", name, "persistentVolumeClaim",
-                                      "claimName",
-                                      text_or(field_text(volume.value, "volumeClaimName"), made)));
-        pod_mount(pod, name, field_text(volume.value, "mountPath"), NULL);
+        pod_add_volume(
+            pod, json_pack("{s:s, s:{s:s}}", "name", name, "persistentVolumeClaim", "claimName",
+                           text_or(field_string(volume.value, "volumeClaimName"), made)));
+        pod_mount(pod, name, field_string(volume.value, "mountPath"), NULL);
     }
     arena_free(&passing);
 }
@@ -144,11 +146,12 @@ void volcano_dress(const struct workload *workload, struct replica replica, json
         map_print(labels, "volcano.sh/partition-id", "%ld", replica.index / partition);
     map_print(annotations, KUBE_GROUP, "%s-%s", workload->name, workload->uid);
     map_print(annotations, "volcano.sh/job-version", "%ld", terms.version);
-    offer_text(annotations, VOLCANO_NUMA_POLICY, field_text(replica.crew->spec, "topologyPolicy"));
+    offer_text(annotations, VOLCANO_NUMA_POLICY,
+               field_string(replica.crew->spec, "topologyPolicy"));
     offer_text(field(pod, "spec"), "schedulerName",
-               text_or(field_text(workload->spec, "schedulerName"), VOLCANO_SCHEDULER));
+               text_or(field_string(workload->spec, "schedulerName"), VOLCANO_SCHEDULER));
     offer_text(field(pod, "spec"), "priorityClassName",
-               field_text(workload->spec, "priorityClassName"));
+               field_string(workload->spec, "priorityClassName"));
     mount_volumes(workload, pod);
 }
 
@@ -203,7 +206,7 @@ void volcano_equip(const struct workload *workload, json_t *accessories)
     json_array_append_new(accessories, group);
     EACH_ITEM (volume, field(workload->spec, "volumes")) {
         /* Volcano's controller writes the name of the claim that it made beside its terms. */
-        if (*field_text(volume.value, "volumeClaimName"))
+        if (*field_string(volume.value, "volumeClaimName"))
             continue;
         json_t *claim = owned_object(workload, "v1", "PersistentVolumeClaim",
                                      claim_suffix(workload, volume.next - 1).text);

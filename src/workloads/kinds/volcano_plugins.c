@@ -82,9 +82,9 @@ static void wire_svc(const struct workload *workload, struct replica replica, js
     static const char *const endings[] = {"HOSTS", "NUM"};
     struct arena passing = {0};
     json_t *spec = field(pod, "spec");
-    if (!*field_text(spec, "hostname"))
+    if (!*field_string(spec, "hostname"))
         map_copy(spec, "hostname", field(pod, "metadata.name"));
-    if (!*field_text(spec, "subdomain"))
+    if (!*field_string(spec, "subdomain"))
         map_print(spec, "subdomain", "%s", workload->name);
     pod_add_volume(pod, json_pack("{s:s, s:{s:s+}}", "name", HOSTS_VOLUME, "configMap", "name",
                                   workload->name, "-svc"));

@@ -173,5 +173,5 @@ json_t *life_status(const struct workload *workload, const struct scene *scene,
 
 const char *status_phase(const json_t *status)
 {
-    return text_or(field_text(status, "phase"), field_text(status, "state.phase"));
+    return text_or(field_string(status, "phase"), field_string(status, "state.phase"));
 }

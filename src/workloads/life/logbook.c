@@ -62,9 +62,9 @@ static void take_over_status(const struct workload *workload, struct logbook *bo
                 book->fate = fate;
     if (!book->fate)
         return;
-    book->ended_ms = timestamp_parse(field_text(last, "lastTransitionTime"));
-    book->reason = arena_string(&book->memory, field_text(last, "reason"));
-    book->message = arena_string(&book->memory, field_text(last, "message"));
+    book->ended_ms = timestamp_parse(field_string(last, "lastTransitionTime"));
+    book->reason = arena_string(&book->memory, field_string(last, "reason"));
+    book->message = arena_string(&book->memory, field_string(last, "message"));
 }
 
 void logbook_read(const struct workload *workload, const char *text, struct logbook *book)
@@ -73,9 +73,9 @@ void logbook_read(const struct workload *workload, const char *text, struct logb
     const json_t *tree = field_is(decoded, "uid", workload->uid) ? decoded : NULL;
     *book = (struct logbook){0};
     book->lines = arena_alloc(&book->memory, workload->size + 1, sizeof *book->lines);
-    book->reason = arena_string(&book->memory, field_text(tree, "reason"));
-    book->message = arena_string(&book->memory, field_text(tree, "message"));
-    book->command_uid = arena_string(&book->memory, field_text(tree, "command"));
+    book->reason = arena_string(&book->memory, field_string(tree, "reason"));
+    book->message = arena_string(&book->memory, field_string(tree, "message"));
+    book->command_uid = arena_string(&book->memory, field_string(tree, "command"));
     EACH (number, numbers, ARRAY_LEN(numbers))
         *number_at(book, number->offset) = bounded(field(tree, number->key));
     book->fate = MIN(book->fate, FATES - 1);

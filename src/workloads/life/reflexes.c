@@ -32,12 +32,12 @@ static bool names_event(const json_t *policy, const char *name)
 
 static const char *flaw_of(const json_t *policy)
 {
-    const char *event = field_text(policy, "event");
-    const char *timeout = field_text(policy, "timeout");
+    const char *event = field_string(policy, "event");
+    const char *timeout = field_string(policy, "timeout");
     bool events_known = !*event || is_event(event);
     EACH_ITEM (item, field(policy, "events"))
         events_known &= is_event(node_text(item.value));
-    if (!job_action_named(field_text(policy, "action")))
+    if (!job_action_named(field_string(policy, "action")))
         return ".action is none that a policy can take";
     if (!events_known)
         return ".event must be *, PodFailed, PodEvicted, PodPending, TaskCompleted, TaskFailed or "
@@ -78,8 +78,8 @@ struct reflex reflex_for(const struct workload *workload, const struct crew *cre
         EACH_ITEM (policy, field(*owner, "policies")) {
             if (!applies(policy.value, event, exit_code))
                 continue;
-            reflex.action = job_action_named(field_text(policy.value, "action"));
-            if (!go_duration_parse(field_text(policy.value, "timeout"), &reflex.timeout_ms))
+            reflex.action = job_action_named(field_string(policy.value, "action"));
+            if (!go_duration_parse(field_string(policy.value, "timeout"), &reflex.timeout_ms))
                 reflex.timeout_ms = 0;
             return reflex;
         }

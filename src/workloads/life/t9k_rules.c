@@ -125,8 +125,9 @@ static void follow_size(struct course *course)
 static void check_deadline(struct course *course)
 {
     const struct workload *workload = course->workload;
-    int64_t start_ms = MAX(timestamp_parse(field_text(workload->job, "metadata.creationTimestamp")),
-                           course->book->resumed_ms);
+    int64_t start_ms =
+        MAX(timestamp_parse(field_string(workload->job, "metadata.creationTimestamp")),
+            course->book->resumed_ms);
     if (workload->deadline_ms && course_has_reached(course, start_ms + workload->deadline_ms))
         course_end(course, FATE_FAILED, DEADLINE_EXCEEDED,
                    "The job has passed its activeDeadlineSeconds of %ld",

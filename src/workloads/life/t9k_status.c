@@ -60,7 +60,7 @@ static void add_condition(const struct report *report, const char *type, bool ho
     const char *truth = holds ? "True" : "False";
     struct timestamp now = timestamp_of(report->scene->now_ms);
     const char *since =
-        field_is(earlier, "status", truth) ? field_text(earlier, "lastTransitionTime") : "";
+        field_is(earlier, "status", truth) ? field_string(earlier, "lastTransitionTime") : "";
     json_array_append_new(list_at(report->status, "conditions"),
                           json_pack("{s:s, s:s, s:s*, s:s*, s:s}", "type", type, "status", truth,
                                     "reason", text_or(reason, NULL), "message",

@@ -57,7 +57,7 @@ static void add_state(json_t *status, const char *phase, const struct scene *sce
 {
     struct timestamp now = timestamp_of(scene->now_ms);
     bool changed = !text_equal(phase, status_phase(terms.previous));
-    const char *since = changed ? "" : field_text(terms.previous, "state.lastTransitionTime");
+    const char *since = changed ? "" : field_string(terms.previous, "state.lastTransitionTime");
     json_t *conditions = list_at(status, "conditions");
     map_print(map_at(status, "state"), "phase", "%s", phase);
     map_print(map_at(status, "state"), "lastTransitionTime", "%s", text_or(since, now.text));
@@ -87,7 +87,7 @@ json_t *volcano_status(const struct workload *workload, const struct scene *scen
     for (enum stage stage = 0; stage < STAGES; stage++)
         json_object_set_new(status, keys[stage], json_integer(tally.stages[stage]));
     add_state(status, phase_of(workload, book, &tally), scene, terms);
-    int64_t created_ms = timestamp_parse(field_text(workload->job, "metadata.creationTimestamp"));
+    int64_t created_ms = timestamp_parse(field_string(workload->job, "metadata.creationTimestamp"));
     if (book->ended_ms)
         map_print(status, "runningDuration", "%lds",
                   MAX(book->ended_ms - created_ms, 0) / SECOND_MS);

@@ -21,14 +21,14 @@ const char *node_text(const json_t *node)
     return text_or(json_string_value(node), "");
 }
 
-const char *field_text(const json_t *tree, const char *path)
+const char *field_string(const json_t *tree, const char *path)
 {
     return node_text(field(tree, path));
 }
 
 bool field_is(const json_t *tree, const char *path, const char *text)
 {
-    return text_equal(field_text(tree, path), text);
+    return text_equal(field_string(tree, path), text);
 }
 
 bool node_number(const json_t *node, double *number)

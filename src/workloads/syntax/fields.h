@@ -7,8 +7,8 @@
 
 #include <jansson.h>
 
-json_t *field(const json_t *tree, const char *path);          /* NULL for a null, too. */
-const char *field_text(const json_t *tree, const char *path); /* Empty unless it is a string. */
+json_t *field(const json_t *tree, const char *path);            /* NULL for a null, too. */
+const char *field_string(const json_t *tree, const char *path); /* Empty unless it is a string. */
 bool field_is(const json_t *tree, const char *path, const char *text);
 int64_t field_integer(const json_t *tree, const char *path, int64_t fallback);
 

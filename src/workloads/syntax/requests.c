@@ -32,7 +32,7 @@ static struct amounts of_container(struct reckoning *reckoning, const json_t *co
     struct amounts amounts = read_map(reckoning, container, "resources.requests");
     EACH_ITEM (status, field(reckoning->pod, statuses)) {
         if (!field(status.value, "resources") ||
-            !field_is(status.value, "name", field_text(container, "name")))
+            !field_is(status.value, "name", field_string(container, "name")))
             continue;
         if (reckoning->resize_infeasible)
             amounts = (struct amounts){0};

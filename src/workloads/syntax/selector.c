@@ -59,11 +59,11 @@ static bool check_values(struct requirement *requirement, struct error *err)
 static bool add_requirement(struct arena *arena, const json_t *tree, enum test end,
                             struct selector *selector, struct error *err)
 {
-    struct requirement requirement = {arena_string(arena, field_text(tree, "key"))};
+    struct requirement requirement = {arena_string(arena, field_string(tree, "key"))};
     while (requirement.test < end && !field_is(tree, "operator", test_names[requirement.test]))
         requirement.test++;
     if (requirement.test == end)
-        return FAIL(err, "there is no operator \"%s\"", field_text(tree, "operator"));
+        return FAIL(err, "there is no operator \"%s\"", field_string(tree, "operator"));
     EACH_ITEM (value, field(tree, "values"))
         strings_add(arena, &requirement.values, arena_string(arena, node_text(value.value)));
     if (!check_values(&requirement, err))

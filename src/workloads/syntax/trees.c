@@ -50,7 +50,7 @@ void list_extend(json_t *list, const json_t *more)
 json_t *list_find(const json_t *list, const char *key, const char *name)
 {
     EACH_ITEM (item, list)
-        if (text_equal_nocase(field_text(item.value, key), name))
+        if (text_equal_nocase(field_string(item.value, key), name))
             return item.value;
     return NULL;
 }

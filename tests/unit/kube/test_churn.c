@@ -210,7 +210,7 @@ static void check_node(const struct world *world, const json_t *pod)
 {
     int64_t cpus = 0;
     EACH (other, world->pods, PODS) {
-        if (!field_is(*other, "spec.nodeName", field_text(pod, "spec.nodeName")) ||
+        if (!field_is(*other, "spec.nodeName", field_string(pod, "spec.nodeName")) ||
             field_is(*other, "status.phase", "Succeeded"))
             continue;
         cpus += field_integer(json_array_get(field(*other, "spec.containers"), 0),

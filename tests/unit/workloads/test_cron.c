@@ -107,8 +107,8 @@ static void check_situation(const struct situation *situation)
     json_object_set_new(cron, "status", plan.status);
     plan = cron_decide(&scene);
     assert_null(plan.status);
-    assert_string_equal(plan.job      ? field_text(plan.job, "metadata.name")
-                        : plan.doomed ? field_text(plan.doomed, "name")
+    assert_string_equal(plan.job      ? field_string(plan.job, "metadata.name")
+                        : plan.doomed ? field_string(plan.doomed, "name")
                                       : text_or(plan.reason, ""),
                         situation->outcome);
     json_decref(plan.job);
