@@ -13,8 +13,6 @@
 
 enum {
     MOST_REPEATS = 10,
-    FIRST_DELAY_MS = 100,
-    LONGEST_DELAY_MS = 5000,
     KEEPALIVE_S = 5,
 };
 
@@ -57,20 +55,6 @@ static bool is_success(int status)
     return status / 100 == 2;
 }
 
-static void pass_on_lines(struct exchange *exchange, size_t fresh)
-{
-    struct buffer *received = &exchange->received;
-    char *line = received->data;
-    const char *end = received->data + received->size;
-    for (char *from = line + received->size - fresh, *stop;
-         (stop = memchr(from, '\n', (size_t)(end - from))); from = line = stop + 1)
-        exchange->call.heard(exchange->call.context, line, (size_t)(stop - line));
-    if (line == received->data)
-        return;
-    memmove(received->data, line, (size_t)(end - line));
-    buffer_truncate(received, (size_t)(end - line));
-}
-
 static size_t receive(char *data, size_t one, size_t size, void *context)
 {
     struct exchange *exchange = context;
@@ -78,7 +62,7 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
         return 0;
     buffer_append(&exchange->received, data, size);
     if (size && exchange->call.heard && is_success(status_of(exchange)))
-        pass_on_lines(exchange, size);
+        call_hear_lines(&exchange->call, &exchange->received, size);
     return size;
 }
 
@@ -275,16 +259,6 @@ static bool repeats(struct exchange *exchange, const struct reply *reply)
     return true;
 }
 
-static const char *problem_of(struct exchange *exchange, int status)
-{
-    json_t *said = json_loads(buffer_text(&exchange->received), 0, NULL);
-    const char *problem =
-        arena_printf(&exchange->memory, "%d %.500s", status,
-                     text_or(field_string(said, "message"), buffer_text(&exchange->received)));
-    json_decref(said);
-    return text_trim(text_to_utf8(&exchange->memory, problem));
-}
-
 static void finish(CURL *transfer, CURLcode result)
 {
     char *owner;
@@ -299,7 +273,7 @@ static void finish(CURL *transfer, CURLcode result)
     if (!answered)
         reply.problem = curl_easy_strerror(result);
     else if (!is_success(reply.status))
-        reply.problem = problem_of(exchange, reply.status);
+        reply.problem = reply_problem(&exchange->memory, reply.status, &exchange->received);
     if (!repeats(exchange, &reply))
         conclude(exchange, reply);
 }
@@ -356,29 +330,4 @@ size_t api_in_flight(const struct api *api, enum channel channel)
 uint64_t api_throttled(const struct api *api)
 {
     return api->throttled;
-}
-
-json_t *reply_decode(const struct reply *reply)
-{
-    return reply->body->size ? document_decode(reply->body->data, reply->body->size) : NULL;
-}
-
-bool reply_is_inconclusive(const struct reply *reply)
-{
-    return reply->status == NO_ANSWER || reply->status == HTTP_UNAUTHORIZED ||
-           reply->status == HTTP_TOO_MANY || reply->status >= HTTP_SERVER_ERROR;
-}
-
-int64_t reply_backoff(const struct reply *reply, int64_t *delay_ms)
-{
-    *delay_ms = MIN(MAX(2 * *delay_ms, FIRST_DELAY_MS), LONGEST_DELAY_MS);
-    return MAX(*delay_ms, reply->retry_ms);
-}
-
-char *url_escape(struct arena *arena, const char *text)
-{
-    char *escaped = curl_easy_escape(NULL, text, 0);
-    char *copy = arena_string(arena, escaped);
-    curl_free(escaped);
-    return copy;
 }

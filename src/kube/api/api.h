@@ -76,6 +76,14 @@ void api_abandon(struct api *api, enum channel channel); /* Each is answered wit
 size_t api_in_flight(const struct api *api, enum channel channel);
 uint64_t api_throttled(const struct api *api); /* How many answers were 429. */
 
+/* messages.c */
+
+/* Gives `heard` each whole line, and leaves the rest. Only the last `fresh` bytes are new. */
+void call_hear_lines(const struct call *call, struct buffer *received, size_t fresh);
+
+/* What an answer that is no success says, as valid UTF-8. */
+const char *reply_problem(struct arena *arena, int status, const struct buffer *body);
+
 json_t *reply_decode(const struct reply *reply); /* Once. Or NULL. */
 
 /* Whether asking again later might help. The call may also have taken effect. */

@@ -34,6 +34,7 @@ bool kubeconfig_load(struct credentials *credentials, struct strings paths, stru
 
 /* plugin.c */
 bool plugin_run(struct credentials *credentials, struct error *err);
+bool plugin_take_output(struct credentials *credentials, const char *output, struct error *err);
 
 /* The caller frees the content, whatever the result. */
 bool credentials_read_bytes(const char *path, struct buffer *content, struct error *err);

@@ -102,15 +102,21 @@ static bool take_result(struct credentials *credentials, const json_t *status, s
     return true;
 }
 
+bool plugin_take_output(struct credentials *credentials, const char *output, struct error *err)
+{
+    json_t *result = json_loads(output, 0, NULL);
+    bool taken = take_result(credentials, field(result, "status"), err);
+    json_decref(result);
+    return taken;
+}
+
 bool plugin_run(struct credentials *credentials, struct error *err)
 {
     struct arena passing = {0};
     struct buffer output = {0};
     bool done = capture(arguments_of(credentials, &passing), environment_of(credentials, &passing),
-                        &output, err);
-    json_t *result = json_loads(buffer_text(&output), 0, NULL);
-    done = done && take_result(credentials, field(result, "status"), err);
-    json_decref(result);
+                        &output, err) &&
+                plugin_take_output(credentials, buffer_text(&output), err);
     buffer_free(&output);
     arena_free(&passing);
     return done;
