@@ -49,7 +49,24 @@ static json_t *convert_sequence(struct conversion *conversion, const yaml_node_t
     return list;
 }
 
-static bool add_pair(struct conversion *conversion, json_t *map, yaml_node_pair_t pair, int depth)
+/* `<<` takes a map, or a list of them in which the earlier prevail. Anything else is a plain value.
+ */
+static bool merge(json_t *inherited, json_t *value)
+{
+    bool maps = json_is_object(value) || json_is_array(value);
+    EACH_ITEM (item, value)
+        maps &= json_is_object(item.value);
+    if (!maps)
+        return false;
+    json_object_update_missing(inherited, value);
+    EACH_ITEM (item, value)
+        json_object_update_missing(inherited, item.value);
+    json_decref(value);
+    return true;
+}
+
+static bool add_pair(struct conversion *conversion, json_t *map, json_t *inherited,
+                     yaml_node_pair_t pair, int depth)
 {
     const yaml_node_t *key = yaml_document_get_node(&conversion->document, pair.key);
     if (key->type != YAML_SCALAR_NODE)
@@ -58,8 +75,8 @@ static bool add_pair(struct conversion *conversion, json_t *map, yaml_node_pair_
         return false;
     const char *name = (const char *)key->data.scalar.value;
     json_t *value = convert(conversion, pair.value, depth + 1);
-    if (value && text_equal(name, "<<") && json_is_object(value))
-        return json_object_update_missing_new(map, value) == 0;
+    if (text_equal(name, "<<") && merge(inherited, value))
+        return true;
     if (json_object_get(map, name))
         strings_add(conversion->arena, conversion->repeated,
                     arena_printf(conversion->arena,
@@ -71,14 +88,16 @@ static bool add_pair(struct conversion *conversion, json_t *map, yaml_node_pair_
 static json_t *convert_mapping(struct conversion *conversion, const yaml_node_t *node, int depth)
 {
     json_t *map = json_object();
+    json_t *inherited = json_object();
+    bool valid = true;
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-         pair < node->data.mapping.pairs.top; pair++) {
-        if (add_pair(conversion, map, *pair, depth))
-            continue;
-        json_decref(map);
-        return NULL;
-    }
-    return map;
+         valid && pair < node->data.mapping.pairs.top; pair++)
+        valid = add_pair(conversion, map, inherited, *pair, depth);
+    json_object_update_missing_new(map, inherited);
+    if (valid)
+        return map;
+    json_decref(map);
+    return NULL;
 }
 
 static json_t *convert(struct conversion *conversion, int index, int depth)

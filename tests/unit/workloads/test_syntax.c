@@ -129,6 +129,20 @@ static void yaml_merges_and_tells_of_keys_that_stand_twice(void **state)
     json_decref(tree);
 }
 
+static void yaml_merges_lists_of_maps_and_lets_own_keys_prevail(void **state)
+{
+    struct strings repeated = {0};
+    json_t *tree = yaml_decode("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}\n"
+                               "d: {<<: *a, x: 4}\n",
+                               scratch, &repeated, &(struct error){""});
+    expect_number("own", field_integer(tree, "c.x", 0), 3);
+    expect_number("earlier", field_integer(tree, "c.y", 0), 1);
+    expect_number("later", field_integer(tree, "c.z", 0), 2);
+    expect_number("own, beside one map", field_integer(tree, "d.x", 0), 4);
+    assert_string_equal(strings_join(scratch, repeated, "|"), "");
+    json_decref(tree);
+}
+
 static void expect_yaml(struct buffer *text, const char *complaint)
 {
     struct error err;
@@ -167,6 +181,7 @@ int main(void)
         TEST(skimming_drops_only_ballast),
         TEST(yaml_bounds_its_anchors_and_what_aliases_stand_for),
         TEST(yaml_merges_and_tells_of_keys_that_stand_twice),
+        TEST(yaml_merges_lists_of_maps_and_lets_own_keys_prevail),
     };
     return RUN_SUITE(tests);
 }
