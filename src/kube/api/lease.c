@@ -116,7 +116,8 @@ static bool is_another_holding(struct lease *lease, const json_t *found)
         return false;
     lease->held_until_ms = 0;
     tell(lease, "is held by ", holder);
-    int64_t duration_s = MIN(field_integer(found, "spec.leaseDurationSeconds", 0), INT32_MAX);
+    int64_t duration_s =
+        MIN(MAX(field_integer(found, "spec.leaseDurationSeconds", 0), 0), INT32_MAX);
     return clock_steady_ms() < lease->seen_ms + duration_s * SECOND_MS;
 }
 

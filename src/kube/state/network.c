@@ -5,7 +5,6 @@
 enum {
     MOST_TIERS = 16,
     MOST_PATTERN_BYTES = 1000,
-    MOST_COPIES = 1000,
 };
 
 struct hypernode {
@@ -35,30 +34,36 @@ static int compare_tiers(const void *a, const void *b)
                                        : strcmp(first->record->name, second->record->name);
 }
 
-/* regcomp() copies what a counted repeat repeats, so their product bounds its time and memory. */
-static bool is_modest(const char *pattern)
+/* Between brackets, POSIX knows no escapes at all. NULL for one that can stay as it is. */
+static const char *posix_escape(char escaped, bool bracketed)
 {
-    int64_t copies = 1;
-    int64_t count;
-    for (const char *at = pattern; *at && copies <= MOST_COPIES;) {
-        bool counts = *at == '{' || *at == ',';
-        at++;
-        if (counts && text_scan_number(&at, &count))
-            copies *= MIN(MAX(count, 1), MOST_COPIES + 1);
-    }
-    return copies <= MOST_COPIES && strlen(pattern) <= MOST_PATTERN_BYTES;
+    static const struct {
+        char escaped;
+        const char *texts[2]; /* Outside brackets, and between them. */
+    } escapes[] = {{'d', {"[0-9]", "[:digit:]"}},
+                   {'w', {NULL, "_[:alnum:]"}},
+                   {'-', {NULL, "[.-.]"}},
+                   {'.', {NULL, "."}}};
+    EACH (row, escapes, ARRAY_LEN(escapes))
+        if (row->escaped == escaped)
+            return row->texts[bracketed];
+    return NULL;
 }
 
-/* Go's patterns write a digit as \d. */
+/* The patterns are Go's. */
 static bool compile(const char *go, regex_t *pattern, struct error *err)
 {
     struct buffer posix = {0};
-    for (const char *at = go; *at; at++) {
-        bool digit = text_starts(at, "\\d");
-        buffer_append(&posix, digit ? "[0-9]" : at, digit ? strlen("[0-9]") : 1);
-        at += digit;
+    int brackets = 0; /* Two deep in a class such as [[:alpha:]]. */
+    for (const char *at = go; *at;) {
+        size_t size = *at == '\\' && at[1] ? 2 : 1;
+        const char *text = size == 2 ? posix_escape(at[1], brackets > 0) : NULL;
+        buffer_append(&posix, text ? text : at, text ? strlen(text) : size);
+        brackets += (*at == '[' && (!brackets || at[1] == ':')) - (*at == ']' && brackets);
+        at += size;
     }
-    bool compiled = is_modest(go) && pattern_compile(pattern, buffer_text(&posix), 0);
+    bool compiled =
+        strlen(go) <= MOST_PATTERN_BYTES && pattern_compile(pattern, buffer_text(&posix), 0);
     buffer_free(&posix);
     return compiled || FAIL(err, "the pattern \"%.100s\" is malformed or too large", go);
 }

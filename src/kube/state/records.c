@@ -27,7 +27,8 @@ const struct kind_traits kinds[KINDS] = {
     [KIND_BUDGET] = {"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", false,
                      "spec status", budget_changed},
     [KIND_VOLUME] = {"v1", "PersistentVolume", "persistentvolumes", false,
-                     "spec status.phase metadata.labels metadata.deletionTimestamp",
+                     "spec status.phase metadata.labels metadata.annotations "
+                     "metadata.deletionTimestamp",
                      volume_changed},
     [KIND_VOLUME_CLAIM] = {"v1", "PersistentVolumeClaim", "persistentvolumeclaims", false,
                            "spec status.phase metadata.annotations metadata.ownerReferences "
@@ -48,8 +49,8 @@ const struct kind_traits kinds[KINDS] = {
                             "spec metadata.annotations status.state", policy_changed},
     [KIND_VOLCANO_GROUP] = {VOLCANO_VERSION, "PodGroup", "podgroups", true,
                             "spec metadata.annotations metadata.labels", group_changed},
-    [KIND_HYPERNODE] = {"topology.volcano.sh/v1alpha1", "HyperNode", "hypernodes", true, "spec",
-                        policy_changed},
+    [KIND_HYPERNODE] = {"topology.volcano.sh/v1alpha1", "HyperNode", "hypernodes", true,
+                        "spec metadata.labels", policy_changed},
     [KIND_NUMA] = {"nodeinfo.volcano.sh/v1alpha1", "Numatopology", "numatopologies", true, "spec",
                    cells_changed},
     [KIND_COSCHEDULING_GROUP] = {"scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups", true,

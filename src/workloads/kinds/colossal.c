@@ -20,8 +20,8 @@ static int64_t colossal_slots(const struct workload *workload)
 static json_t *colossal_launcher(struct workload *workload)
 {
     static const char *const keys[] = {"image", "workingDir", "env", "resources"};
-    json_t *stated =
-        field(list_find(field(workload->spec, "replicaSpecs"), "type", "launcher"), "template");
+    json_t *stated = field(
+        list_find_nocase(field(workload->spec, "replicaSpecs"), "type", "launcher"), "template");
     if (json_is_object(json_array_get(field(stated, "spec.containers"), 0)))
         return stated;
     json_t *template = launcher_template(workload);
@@ -33,7 +33,8 @@ static json_t *colossal_launcher(struct workload *workload)
 
 bool colossal_read(struct workload *workload, struct error *err)
 {
-    const json_t *listed = list_find(field(workload->spec, "replicaSpecs"), "type", "worker");
+    const json_t *listed =
+        list_find_nocase(field(workload->spec, "replicaSpecs"), "type", "worker");
     workload->port = PYTORCH_PORT;
     return read_workers(workload, listed ? listed : field(workload->spec, "worker"),
                         listed ? "spec.replicaSpecs[worker]" : "spec.worker", "worker", err) &&

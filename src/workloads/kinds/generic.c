@@ -34,7 +34,7 @@ static void put_size(struct substitution *substitution, const char *name, const 
 static void put_port(struct substitution *substitution, const char *name, const char *port_name)
 {
     const json_t *port =
-        list_find(field(substitution->workload->spec, "service.ports"), "name", port_name);
+        list_find_nocase(field(substitution->workload->spec, "service.ports"), "name", port_name);
     if (port)
         buffer_printf(&substitution->text, "%ld", field_integer(port, "port", 0));
     else
@@ -116,6 +116,22 @@ static bool substitute_all(const struct workload *workload, struct replica repli
     return !substitution.failed;
 }
 
+/* -1 unless it is a whole number below `size`. */
+static int64_t index_of(const json_t *node, int64_t size)
+{
+    double index;
+    bool within = node_number(node, &index) && index >= 0 && index < (double)size;
+    return within && index == (double)(int64_t)index ? (int64_t)index : -1;
+}
+
+static bool lists_indexes(const json_t *list, int64_t size)
+{
+    EACH_ITEM (item, list)
+        if (index_of(item.value, size) < 0)
+            return false;
+    return json_is_array(list) || json_is_null(list);
+}
+
 static bool read_rule(struct workload *workload, json_t *tree, const char *path,
                       struct finish_rule *rule, struct error *err)
 {
@@ -125,13 +141,11 @@ static bool read_rule(struct workload *workload, json_t *tree, const char *path,
         struct replica replica = {workload_crew(workload, entry.key)};
         if (!replica.crew)
             return FAIL(err, "%s names the type \"%s\", which no replica has", path, entry.key);
+        if (!lists_indexes(entry.value, replica.crew->size))
+            return FAIL(err, "%s.%s must list indexes below %ld", path, entry.key,
+                        replica.crew->size);
         EACH_ITEM (item, entry.value) {
-            double index;
-            if (!node_number(item.value, &index) || index < 0 ||
-                index >= (double)replica.crew->size)
-                return FAIL(err, "%s.%s must list indexes below %ld", path, entry.key,
-                            replica.crew->size);
-            replica.index = (int64_t)index;
+            replica.index = index_of(item.value, replica.crew->size);
             ARENA_PUSH(arena, rule->ordinals, rule->count, replica_ordinal(replica));
             strings_add(arena, &names, arena_string(arena, replica_name(workload, replica).text));
         }

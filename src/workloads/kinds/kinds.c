@@ -166,8 +166,9 @@ json_t *workload_container(const struct workload *workload, const json_t *pod)
         {"ColossalAIJob", "worker"},       {"DeepSpeedJob", "worker"}};
     const json_t *containers = field(pod, "spec.containers");
     EACH (row, names, ARRAY_LEN(names))
-        if (text_equal((*row)[0], workload->kind->name) && list_find(containers, "name", (*row)[1]))
-            return list_find(containers, "name", (*row)[1]);
+        if (text_equal((*row)[0], workload->kind->name) &&
+            list_find_nocase(containers, "name", (*row)[1]))
+            return list_find_nocase(containers, "name", (*row)[1]);
     return json_array_get(containers, 0);
 }
 

@@ -99,7 +99,7 @@ struct crew *crew_read(struct workload *workload, const char *name, const json_t
 
 bool crew_require_container(const struct crew *crew, const char *name, struct error *err)
 {
-    return list_find(field(crew->template, "spec.containers"), "name", name) ||
+    return list_find_nocase(field(crew->template, "spec.containers"), "name", name) ||
            FAIL(err, "%s.template.spec.containers needs a container named %s", crew->path, name);
 }
 

@@ -121,7 +121,7 @@ bool t9k_read_elastic(struct workload *workload, struct error *err)
 static void override(const struct workload *workload, struct replica replica, json_t *pod,
                      const char *specs)
 {
-    const json_t *own = list_find(field(workload->spec, specs), "type", replica.crew->name);
+    const json_t *own = list_find_nocase(field(workload->spec, specs), "type", replica.crew->name);
     json_t *container = workload_container(workload, pod);
     if (field_flag(own, "skipInitContainer", false))
         json_object_del(field(pod, "spec"), "initContainers");
@@ -150,7 +150,7 @@ void t9k_resume(const struct workload *workload, struct replica replica, json_t 
 void t9k_debug(const struct workload *workload, struct replica replica, json_t *pod)
 {
     const char *specs = "runMode.debug.replicaSpecs";
-    const json_t *own = list_find(field(workload->spec, specs), "type", replica.crew->name);
+    const json_t *own = list_find_nocase(field(workload->spec, specs), "type", replica.crew->name);
     json_t *container = workload_container(workload, pod);
     if (field(own, "command") || !replica.crew->serves_ssh) {
         container_run(container, json_pack("[s, s]", "sleep", "inf"));

@@ -122,8 +122,8 @@ bool xgboost_read(struct workload *workload, struct error *err)
     if (!master || master->size != 1)
         return FAIL(err, "spec.replicaSpecs needs exactly one master");
     const json_t *ports = field(workload_container(workload, master->template), "ports");
-    workload->port =
-        field_integer(list_find(ports, "name", "xgboost-port"), "containerPort", XGBOOST_PORT);
+    workload->port = field_integer(list_find_nocase(ports, "name", "xgboost-port"), "containerPort",
+                                   XGBOOST_PORT);
     workload_follow(workload, master);
     workload->rendezvous = master;
     return true;

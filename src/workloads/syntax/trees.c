@@ -50,6 +50,14 @@ void list_extend(json_t *list, const json_t *more)
 json_t *list_find(const json_t *list, const char *key, const char *name)
 {
     EACH_ITEM (item, list)
+        if (field_is(item.value, key, name))
+            return item.value;
+    return NULL;
+}
+
+json_t *list_find_nocase(const json_t *list, const char *key, const char *name)
+{
+    EACH_ITEM (item, list)
         if (text_equal_nocase(field_string(item.value, key), name))
             return item.value;
     return NULL;

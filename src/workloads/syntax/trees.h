@@ -16,6 +16,7 @@ void list_extend(json_t *list, const json_t *more);
 
 /* The item whose `key` is `name`, or NULL. */
 json_t *list_find(const json_t *list, const char *key, const char *name);
+json_t *list_find_nocase(const json_t *list, const char *key, const char *name);
 
 /* Sets `key` to a copy of the value, unless that is NULL. */
 void map_copy(json_t *map, const char *key, const json_t *value);

@@ -1,5 +1,6 @@
 #include "testing.h"
 #include "workloads/rehearsal.h"
+#include "workloads/syntax/trees.h"
 
 #define WORKER "replicaSpecs: [{type: w, " TEMPLATE "}]"
 #define RUNNING(word)                                                                              \
@@ -26,6 +27,8 @@ static void a_flaw_is_named_by_its_field(void **state)
          "spec.successRules[0] names the type \"x\""},
         {"GenericJob", "failureRules: [{w: [1]}], " WORKER,
          "spec.failureRules[0].w must list indexes below 1"},
+        {"GenericJob", "failureRules: [{w: [0.5]}], " WORKER, "spec.failureRules[0].w must list"},
+        {"GenericJob", "failureRules: [{w: 0}], " WORKER, "spec.failureRules[0].w must list"},
         {"GenericJob", "failureRules: [{}], " WORKER, "spec.failureRules[0] must name a replica"},
         {"GenericJob", "cleanUpPolicy: Some, " WORKER, "spec.cleanUpPolicy must be one of"},
         {"GenericJob", "scheduler: {t9kScheduler: {priority: 101}}, " WORKER,
@@ -80,6 +83,21 @@ static void only_a_generic_jobs_own_variables_are_replaced(void **state)
     assert_string_equal(
         node_text(json_array_get(field(workload_container(&job.workload, pod), "args"), 0)),
         "w0/1 j-w-0:7 $$(rank) $(HOME) $(echo 0) $(");
+    json_decref(pod);
+    rehearsal_free(&job);
+}
+
+static void a_variable_in_lower_case_displaces_none_of_the_frameworks(void **state)
+{
+    struct rehearsal job;
+    rehearsal_begin(&job, "PyTorchTrainingJob",
+                    "replicaSpecs: [{type: w, template: {spec: {containers: [{env: ["
+                    "{name: rank, value: own}, {name: WORLD_SIZE, value: own}]}]}}}]");
+    json_t *pod =
+        workload_pod(&job.workload, workload_replica(&job.workload, 0), (struct pod_terms){0});
+    const json_t *env = field(workload_container(&job.workload, pod), "env");
+    assert_string_equal(field_string(list_find(env, "name", "RANK"), "value"), "0");
+    assert_string_equal(field_string(list_find(env, "name", "WORLD_SIZE"), "value"), "own");
     json_decref(pod);
     rehearsal_free(&job);
 }
@@ -154,6 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_flaw_is_named_by_its_field),
         TEST(only_a_generic_jobs_own_variables_are_replaced),
+        TEST(a_variable_in_lower_case_displaces_none_of_the_frameworks),
         TEST(what_every_replica_repeats_is_bounded),
         TEST(a_claim_that_volcano_has_made_is_used),
         TEST(a_launcher_resumes_as_told_and_may_share_a_node),
