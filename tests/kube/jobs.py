@@ -3,9 +3,8 @@
 import objects
 from api import name_of
 
-T9K_JOBS = "batch.tensorstack.dev/v1beta1"
+T9K_JOB_VERSION = "batch.tensorstack.dev/v1beta1"
 PYTORCH = "PyTorchTrainingJob"
-VOLCANO_JOB = "Job.batch.volcano.sh"
 
 
 def template(name="main", cpu=1, **fields):
@@ -14,7 +13,7 @@ def template(name="main", cpu=1, **fields):
 
 def pytorch_job(name, replicas=2, queue="default", of_pod=None, **spec):
     crew = {"type": "node", "replicas": replicas, "template": of_pod or template()}
-    return objects.with_spec(T9K_JOBS, PYTORCH, name, replicaSpecs=[crew],
+    return objects.with_spec(T9K_JOB_VERSION, PYTORCH, name, replicaSpecs=[crew],
                              scheduler={"t9kScheduler": {"queue": queue}}, **spec)
 
 

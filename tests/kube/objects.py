@@ -13,8 +13,7 @@ VOLCANO_COMMAND = "Command.bus.volcano.sh"
 T9K_JOBS = [f"{kind}Job.batch.tensorstack.dev" for kind in [
     "Generic", "PyTorchTraining", "TensorFlowTraining", "XGBoostTraining", "MPI", "ColossalAI",
     "DeepSpeed", "Beam"]]
-(GENERIC_JOB, PYTORCH_JOB, TENSORFLOW_JOB, XGBOOST_JOB, MPI_JOB, COLOSSAL_JOB, DEEPSPEED_JOB,
- BEAM_JOB) = T9K_JOBS
+PYTORCH_JOB = "PyTorchTrainingJob.batch.tensorstack.dev"
 CRD = "CustomResourceDefinition.apiextensions.k8s.io"
 
 EVERY_NAMESPACE = {

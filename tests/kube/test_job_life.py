@@ -5,9 +5,9 @@ import random
 import objects
 from api import name_of
 from cluster import condition
-from jobs import (PYTORCH, T9K_JOBS, VOLCANO_JOB, exit_with, pytorch_job, reap_until, task,
+from jobs import (PYTORCH, T9K_JOB_VERSION, exit_with, pytorch_job, reap_until, task,
                   template, variables, volcano_job, wait_object, wait_pods, wait_replaced, words)
-from objects import T9K_GROUP, VOLCANO_GROUP
+from objects import T9K_GROUP, VOLCANO_GROUP, VOLCANO_JOB
 
 OWNED_KINDS = ["Pod", "Service", "ConfigMap", "Secret", "PersistentVolumeClaim", "NetworkPolicy",
                T9K_GROUP, VOLCANO_GROUP]
@@ -234,7 +234,7 @@ def test_a_launcher_waits_for_its_workers_names(kube):
     first = site(kube, ALONE)
     kube.create(objects.with_spec("v1", "Service", "j-worker-1", clusterIP="None"))
     kube.create(objects.with_spec(
-        T9K_JOBS, "MPIJob", "j", scheduler={"t9kScheduler": {"queue": "default"}},
+        T9K_JOB_VERSION, "MPIJob", "j", scheduler={"t9kScheduler": {"queue": "default"}},
         worker={"replicas": 2, "cmd": ["sum"], "template": template("mpi-worker")}))
     kube.wait_event("j", "FailedCreate", "Service j-worker-1")
     kube.wait_bound(2)

@@ -10,9 +10,8 @@ import objects
 from api import documents, kind_of, name_of
 from cluster import condition
 from harness import shared
-from jobs import (VOLCANO_JOB, main_container, mount_paths, reap_until, variables, wait_object,
-                  wait_pods, words)
-from objects import T9K_GROUP, T9K_QUEUE, VOLCANO_GROUP
+from jobs import main_container, mount_paths, reap_until, variables, wait_object, wait_pods, words
+from objects import T9K_GROUP, T9K_QUEUE, VOLCANO_GROUP, VOLCANO_JOB
 
 SSH_FILES = {f"/root/.ssh/{name}" for name in ["id_rsa", "id_rsa.pub", "authorized_keys", "config"]}
 
