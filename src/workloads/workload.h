@@ -82,6 +82,8 @@ struct workload_kind {
 
     /* Appends what it needs besides pods. */
     void (*equip)(const struct workload *workload, json_t *accessories);
+
+    const char *container; /* The one that runs the framework. NULL: the first. */
 };
 
 extern const struct workload_kind workload_kinds[WORKLOAD_KINDS];
@@ -155,8 +157,11 @@ json_t *workload_pod(const struct workload *workload, struct replica replica,
 /* A list of its PodGroup, Services, ConfigMaps and so on. An SSH Secret still lacks its keys. */
 json_t *workload_accessories(const struct workload *workload);
 
-/* What one of its pods takes, with limits standing in for missing requests. */
-struct amounts crew_requests(struct arena *arena, const struct crew *crew);
+/* What the replicas take that must start together, and how many they are. Each crew's own minimum
+ * counts first. A crew that waits for others is left out, since the gang would wait for it in turn.
+ */
+struct amounts workload_gang_requests(struct arena *arena, const struct workload *workload,
+                                      int64_t *size);
 
 /* The container that runs the framework. It belongs to the pod. */
 json_t *workload_container(const struct workload *workload, const json_t *pod);
@@ -164,3 +169,4 @@ json_t *workload_container(const struct workload *workload, const json_t *pod);
 /* An MPIJob's `mpirun` and its words, for hosts that are listed in that file. */
 json_t *mpi_command(const struct workload *workload, const char *hostfile);
 int64_t mpi_slots(const struct workload *workload); /* On each worker. */
+bool mpi_option_counts_by_node(const json_t *word);

@@ -23,13 +23,12 @@ static void read_job(struct arena *arena, const struct workload_kind *kind, cons
     struct error err = {""};
     bool read = workload_read(kind, job, &workload, &err);
     INVARIANT(read || *err.text);
-    EACH (crew, workload.crews, read ? workload.crew_count : 0) {
-        crew_requests(arena, crew);
+    EACH (crew, workload.crews, read ? workload.crew_count : 0)
         if (crew->size)
             json_decref(workload_pod(&workload, (struct replica){crew, crew->size - 1},
                                      (struct pod_terms){0}));
-    }
     if (read) {
+        workload_gang_requests(arena, &workload, &(int64_t){0});
         json_decref(workload_accessories(&workload));
         live(arena, &workload);
     }

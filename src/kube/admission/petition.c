@@ -11,14 +11,6 @@ struct reader {
     struct strings scheduler_names;
 };
 
-static void add_needs(struct petition *petition, const struct crew *crew, int64_t count)
-{
-    struct amounts needs = crew_requests(&petition->memory, crew);
-    EACH (need, needs.items, needs.count)
-        need->quantity *= MIN(count, AMOUNT_MAX / need->quantity);
-    amounts_add(&petition->memory, &petition->needs, needs);
-}
-
 /* Returns its terms, or NULL if it has no queue of ours. */
 static const struct membership *add_specimen(const struct reader *reader, const json_t *template)
 {
@@ -48,10 +40,10 @@ static void add_pods(const struct reader *reader, const json_t *template, int64_
     if (!terms)
         return;
     petition->pod_count = MAX(count, 0);
-    add_needs(petition, &(struct crew){.template = (json_t *)template},
-              petition->dialect == DIALECT_T9K
-                  ? petition->pod_count
-                  : MIN(petition->pod_count, MAX(terms->min_member, 1)));
+    requests_add_pods(&petition->memory, &petition->needs, template,
+                      petition->dialect == DIALECT_T9K
+                          ? petition->pod_count
+                          : MIN(petition->pod_count, MAX(terms->min_member, 1)));
 }
 
 static void read_pod(const struct reader *reader, const json_t *pod)
@@ -90,19 +82,6 @@ static void read_group(const struct reader *reader, const json_t *group, bool of
                  &(struct error){""});
 }
 
-/* Each crew's own minimum counts first. A crew that waits for others is not in the gang. */
-static void add_gang(struct petition *petition, const struct workload *workload)
-{
-    int64_t left = workload->least;
-    for (int round = 0; round < 2; round++)
-        EACH (crew, workload->crews, workload->crew_count) {
-            int64_t count =
-                crew->awaits ? 0 : MIN(left, round ? crew->size - crew->least : crew->least);
-            add_needs(petition, crew, count);
-            left -= count;
-        }
-}
-
 static void add_crews(const struct reader *reader, const struct workload *workload)
 {
     struct petition *petition = reader->petition;
@@ -112,11 +91,11 @@ static void add_crews(const struct reader *reader, const struct workload *worklo
             continue;
         json_t *made = workload_pod(workload, (struct replica){crew, 0}, (struct pod_terms){0});
         if (add_specimen(reader, crew->is_job ? field(made, "spec.template") : made) && !by_gang)
-            add_needs(petition, crew, crew->size);
+            requests_add_pods(&petition->memory, &petition->needs, crew->template, crew->size);
         json_decref(made);
     }
     if (by_gang)
-        add_gang(petition, workload);
+        petition->needs = workload_gang_requests(&petition->memory, workload, &(int64_t){0});
     petition->pod_count = (int64_t)workload->size;
     if (workload->queue) {
         petition->queue = arena_string(&petition->memory, workload->queue);

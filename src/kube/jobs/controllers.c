@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/units.h"
+#include "kube/state/records.h"
 
 static const struct controller_class *const classes[] = {&job_controller, &cron_controller,
                                                          &cost_controller};
@@ -75,4 +76,24 @@ void controllers_pods_listed(struct controllers *controllers)
     for (size_t i = 0; controllers && i < controllers->count; i++)
         if (controllers->running[i].class->pods_listed)
             controllers->running[i].class->pods_listed(controllers->running[i].self);
+}
+
+const char *meta_text(const json_t *object, const char *key)
+{
+    return field_string(field(object, "metadata"), key);
+}
+
+void controller_tell(const struct controller_terms *terms, const char *version, const char *kind,
+                     const json_t *object, struct notice notice)
+{
+    outbox_post_event(terms->outbox,
+                      object_reference(version, kind, meta_text(object, "namespace"),
+                                       meta_text(object, "name"), meta_text(object, "uid")),
+                      notice.warns ? "Warning" : "Normal", notice.reason, notice.text);
+}
+
+json_t *deletion_of(const char *uid)
+{
+    return json_pack("{s:s, s:{s:s}}", "propagationPolicy", "Background", "preconditions", "uid",
+                     uid);
 }

@@ -4,6 +4,7 @@
 #include "kube/api/feed.h"
 #include "kube/options.h"
 #include "kube/writes/outbox.h"
+#include "workloads/life/life.h"
 
 struct cluster;
 
@@ -19,9 +20,8 @@ struct controller_terms {
 
 struct controller_class {
     void *(*start)(const struct controller_terms *terms); /* NULL if its kinds are switched off. */
-    int64_t (*turn)(
-        void *self);          /* Returns when it wants another, by the wall clock, or NEVER_MS. */
-    void (*halt)(void *self); /* Stops its feeds. */
+    int64_t (*turn)(void *self); /* When it wants another, by the wall clock; or NEVER_MS. */
+    void (*halt)(void *self);    /* Stops its feeds. */
     void (*destroy)(void *self); /* No letter of its own is answered after this. */
 
     /* These may be NULL. They follow the scheduler's feed, which lists afresh after `start`. The
@@ -50,3 +50,16 @@ int64_t controllers_turn(struct controllers *controllers, bool binding);
 void controllers_pods_listing(struct controllers *controllers);
 void controllers_pod_changed(struct controllers *controllers, const json_t *pod, bool deleted);
 void controllers_pods_listed(struct controllers *controllers);
+
+/* The rest is for the controllers themselves. */
+
+#define UNSEEN_MS (30 * SECOND_MS) /* After which what was created is taken to have gone again. */
+
+const char *meta_text(const json_t *object, const char *key); /* Of its metadata. Or empty. */
+
+/* Posts an event about a job or a CronJob. */
+void controller_tell(const struct controller_terms *terms, const char *version, const char *kind,
+                     const json_t *object, struct notice notice);
+
+/* The body of a call that deletes this very object, and in time what it owns. */
+json_t *deletion_of(const char *uid);

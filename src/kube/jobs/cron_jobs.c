@@ -5,8 +5,6 @@
 #include "kube/state/records.h"
 #include "workloads/cron/cron.h"
 
-#define UNSEEN_MS (30 * SECOND_MS) /* After which a new Job is taken to have gone again. */
-
 /* It lasts as long as its CronJob, or any Job of that. */
 struct cron_file {
     uint64_t key;
@@ -31,11 +29,6 @@ struct crons {
     struct map files;
     int64_t wake_ms;
 };
-
-static const char *meta(const json_t *object, const char *key)
-{
-    return field_string(field(object, "metadata"), key);
-}
 
 static struct cron_file *stir(struct crons *crons, uint64_t key)
 {
@@ -67,12 +60,12 @@ static void set_object(struct cron_file *file, json_t *object)
 
 static void on_cron_put(void *crons, json_t *cron)
 {
-    set_object(stir(crons, job_key(meta(cron, "namespace"), meta(cron, "uid"))), cron);
+    set_object(stir(crons, job_key(meta_text(cron, "namespace"), meta_text(cron, "uid"))), cron);
 }
 
 static void on_cron_deleted(void *crons, json_t *cron)
 {
-    set_object(stir(crons, job_key(meta(cron, "namespace"), meta(cron, "uid"))), NULL);
+    set_object(stir(crons, job_key(meta_text(cron, "namespace"), meta_text(cron, "uid"))), NULL);
 }
 
 static void on_crons_listing(void *context)
@@ -87,30 +80,31 @@ static void on_crons_listing(void *context)
 static struct cron_file *stir_owner(struct crons *crons, const json_t *job)
 {
     const json_t *owner = list_find(field(job, "metadata.ownerReferences"), "kind", "CronJob");
-    return owner ? stir(crons, job_key(meta(job, "namespace"), field_string(owner, "uid"))) : NULL;
+    return owner ? stir(crons, job_key(meta_text(job, "namespace"), field_string(owner, "uid")))
+                 : NULL;
 }
 
 static void on_job_deleted(void *crons, json_t *job)
 {
     struct cron_file *file = stir_owner(crons, job);
     if (file)
-        json_object_del(file->runs, meta(job, "uid"));
+        json_object_del(file->runs, meta_text(job, "uid"));
 }
 
 static void on_job_put(void *crons, json_t *job)
 {
     struct cron_file *file = stir_owner(crons, job);
-    int64_t minute_ms = cron_minute_ms(meta(job, "name"));
+    int64_t minute_ms = cron_minute_ms(meta_text(job, "name"));
     if (!file)
         return;
     if (minute_ms > file->latest_ms && minute_ms <= clock_wall_ms()) {
         file->latest_ms = minute_ms;
         file->rests_ms = minute_ms == file->awaited_ms ? 0 : file->rests_ms;
     }
-    if (*meta(job, "deletionTimestamp"))
-        json_object_del(file->runs, meta(job, "uid"));
+    if (*meta_text(job, "deletionTimestamp"))
+        json_object_del(file->runs, meta_text(job, "uid"));
     else
-        json_object_set_new(file->runs, meta(job, "uid"), cron_run_of(job));
+        json_object_set_new(file->runs, meta_text(job, "uid"), cron_run_of(job));
 }
 
 static void on_jobs_listing(void *context)
@@ -130,14 +124,7 @@ static void on_stirred(void *context)
 
 static void tell(const struct crons *crons, const struct cron_file *file, struct notice notice)
 {
-    struct arena passing = {0};
-    const json_t *cron = file->object;
-    outbox_post_event(crons->terms->outbox,
-                      object_reference(VOLCANO_JOB_VERSION, "CronJob", meta(cron, "namespace"),
-                                       meta(cron, "name"), meta(cron, "uid")),
-                      notice.warns ? "Warning" : "Normal", notice.reason,
-                      text_to_utf8(&passing, notice.text));
-    arena_free(&passing);
+    controller_tell(crons->terms, VOLCANO_JOB_VERSION, "CronJob", file->object, notice);
 }
 
 static void tell_once(const struct crons *crons, struct cron_file *file, struct notice notice)
@@ -189,7 +176,7 @@ static void send_errand(struct crons *crons, const struct cron_file *file, json_
 {
     struct arena passing = {0};
     const char *path =
-        api_path(&passing, VOLCANO_JOB_VERSION, "jobs", meta(file->object, "namespace"),
+        api_path(&passing, VOLCANO_JOB_VERSION, "jobs", meta_text(file->object, "namespace"),
                  file->doomed ? file->errand : NULL);
     outbox_post(crons->terms->outbox,
                 (struct letter_terms){URGENCY_ACTION, file->doomed ? "DELETE" : "POST", path,
@@ -201,7 +188,7 @@ static void send_errand(struct crons *crons, const struct cron_file *file, json_
 /* It rests until the Job is seen, or else the next could be made beside it. */
 static void create_job(struct crons *crons, struct cron_file *file, json_t *job)
 {
-    replace_string(&file->errand, meta(job, "name"));
+    replace_string(&file->errand, meta_text(job, "name"));
     file->awaited_ms = cron_minute_ms(file->errand);
     file->rests_ms = clock_wall_ms() + UNSEEN_MS;
     send_errand(crons, file, job);
@@ -211,9 +198,7 @@ static void delete_job(struct crons *crons, struct cron_file *file, const json_t
 {
     replace_string(&file->errand, field_string(run, "name"));
     replace_string(&file->doomed, field_string(run, "uid"));
-    send_errand(crons, file,
-                json_pack("{s:s, s:{s:s}}", "propagationPolicy", "Background", "preconditions",
-                          "uid", file->doomed));
+    send_errand(crons, file, deletion_of(file->doomed));
 }
 
 static void tell_of_endings(const struct crons *crons, const struct cron_file *file)
@@ -234,25 +219,27 @@ static void tell_of_endings(const struct crons *crons, const struct cron_file *f
 static void store_status(struct crons *crons, struct cron_file *file, json_t *status)
 {
     const json_t *cron = file->object;
-    uint64_t digest = digest_tree(digest_text(0, meta(cron, "resourceVersion")), status);
+    uint64_t digest = digest_tree(digest_text(0, meta_text(cron, "resourceVersion")), status);
     if (file->written == digest)
         return;
     struct arena passing = {0};
-    const char *path = api_path(&passing, VOLCANO_JOB_VERSION, "cronjobs", meta(cron, "namespace"),
-                                arena_printf(&passing, "%s/status", meta(cron, "name")));
+    const char *path =
+        api_path(&passing, VOLCANO_JOB_VERSION, "cronjobs", meta_text(cron, "namespace"),
+                 arena_printf(&passing, "%s/status", meta_text(cron, "name")));
     file->written = digest;
     tell_of_endings(crons, file);
-    outbox_post(
-        crons->terms->outbox, (struct letter_terms){URGENCY_STATUS, "PATCH", path, JSON_PATCH},
-        json_pack("[{s:s, s:s, s:s}, {s:s, s:s, s:O}]", "op", "test", "path", "/metadata/uid",
-                  "value", meta(cron, "uid"), "op", "add", "path", "/status", "value", status));
+    outbox_post(crons->terms->outbox,
+                (struct letter_terms){URGENCY_STATUS, "PATCH", path, JSON_PATCH},
+                json_pack("[{s:s, s:s, s:s}, {s:s, s:s, s:O}]", "op", "test", "path",
+                          "/metadata/uid", "value", meta_text(cron, "uid"), "op", "add", "path",
+                          "/status", "value", status));
     arena_free(&passing);
 }
 
 /* Returns when to attend to it again. */
 static int64_t attend(struct crons *crons, struct cron_file *file, int64_t now_ms)
 {
-    if (!file->object || file->errand || *meta(file->object, "deletionTimestamp"))
+    if (!file->object || file->errand || *meta_text(file->object, "deletionTimestamp"))
         return NEVER_MS;
     if (file->rests_ms > now_ms)
         return file->rests_ms;

@@ -4,8 +4,6 @@
 #include "kube/jobs/roster.h"
 #include "kube/state/records.h"
 
-#define UNSEEN_MS (30 * SECOND_MS) /* After which what was created is taken to have gone again. */
-
 enum verb {
     VERB_CREATE,
     VERB_UPDATE,
@@ -20,31 +18,22 @@ struct errand {
     json_t *object; /* An accessory that may turn out to exist, a logbook's notices, or NULL. */
 };
 
-static const char *meta(const struct job_file *file, const char *key)
-{
-    return field_string(field(file->object, "metadata"), key);
-}
-
 static char *job_path(struct arena *arena, const struct job_file *file)
 {
-    return api_path(arena, file->kind->version, file->kind->plural, meta(file, "namespace"),
-                    meta(file, "name"));
+    return api_path(arena, file->kind->version, file->kind->plural,
+                    meta_text(file->object, "namespace"), meta_text(file->object, "name"));
 }
 
 static char *holding_path(struct arena *arena, const struct job_file *file, enum holding_kind kind,
                           const char *name)
 {
     return api_path(arena, holding_kinds[kind].version, holding_kinds[kind].plural,
-                    meta(file, "namespace"), name);
+                    meta_text(file->object, "namespace"), name);
 }
 
 void errand_tell(struct roster *roster, const struct job_file *file, struct notice notice)
 {
-    outbox_post_event(roster->terms->outbox,
-                      object_reference(file->kind->version, file->kind->name,
-                                       meta(file, "namespace"), meta(file, "name"),
-                                       meta(file, "uid")),
-                      notice.warns ? "Warning" : "Normal", notice.reason, notice.text);
+    controller_tell(roster->terms, file->kind->version, file->kind->name, file->object, notice);
 }
 
 /* Many writes fail together, and they count as one try. */
@@ -112,8 +101,8 @@ static void after_logging(struct roster *roster, struct job_file *file, const js
     if (!reply->problem || reply->status == HTTP_CONFLICT || reply->status == HTTP_MISSING)
         return;
     if (!file->delay_ms)
-        log_line("cannot write to job %s/%s: %s", meta(file, "namespace"), meta(file, "name"),
-                 reply->problem);
+        log_line("cannot write to job %s/%s: %s", meta_text(file->object, "namespace"),
+                 meta_text(file->object, "name"), reply->problem);
     replace_string(&file->outdated, NULL);
     rest(file, reply);
 }
@@ -215,12 +204,6 @@ void errand_update(struct roster *roster, struct job_file *file, json_t *object)
     arena_free(&passing);
 }
 
-static json_t *deletion_of(const char *uid)
-{
-    return json_pack("{s:s, s:{s:s}}", "propagationPolicy", "Background", "preconditions", "uid",
-                     uid);
-}
-
 void errand_delete(struct roster *roster, struct job_file *file, struct holding *holding)
 {
     struct arena passing = {0};
@@ -237,7 +220,7 @@ void errand_store_logbook(struct roster *roster, struct job_file *file, const ch
                           json_t *notices)
 {
     struct arena passing = {0};
-    replace_string(&file->outdated, meta(file, "resourceVersion"));
+    replace_string(&file->outdated, meta_text(file->object, "resourceVersion"));
     run(roster, (struct errand){VERB_LOG, file->key, .object = notices},
         (struct letter_terms){URGENCY_ACTION, "PATCH", job_path(&passing, file), MERGE_PATCH},
         json_pack("{s:{s:s, s:{s:s?}}}", "metadata", "resourceVersion", file->outdated,
@@ -257,8 +240,8 @@ static void on_status_answer(void *context, uint64_t key, const struct reply *re
         return;
     }
     if (!file->status_delay_ms && !reply_is_inconclusive(reply))
-        log_line("cannot write the status of job %s/%s: %s", meta(file, "namespace"),
-                 meta(file, "name"), reply->problem);
+        log_line("cannot write the status of job %s/%s: %s", meta_text(file->object, "namespace"),
+                 meta_text(file->object, "name"), reply->problem);
     json_decref(file->status);
     file->status = NULL;
     file->status_rests_ms = clock_wall_ms() + reply_backoff(reply, &file->status_delay_ms);
@@ -285,10 +268,10 @@ void errand_store_status(struct roster *roster, struct job_file *file, json_t *s
 void errand_delete_job(struct roster *roster, struct job_file *file)
 {
     struct arena passing = {0};
-    replace_string(&file->outdated, meta(file, "resourceVersion"));
+    replace_string(&file->outdated, meta_text(file->object, "resourceVersion"));
     run(roster, (struct errand){VERB_LOG, file->key},
         (struct letter_terms){URGENCY_ACTION, "DELETE", job_path(&passing, file)},
-        deletion_of(meta(file, "uid")));
+        deletion_of(meta_text(file->object, "uid")));
     arena_free(&passing);
 }
 

@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "kube/jobs/roster.h"
 #include "kube/state/records.h"
+#include "workloads/syntax/names.h"
 
 enum {
     MOST_BACKLOG = 96, /* So earlier jobs get their pods before later ones get anything. */
@@ -30,8 +31,7 @@ static uint64_t key_of(const json_t *job)
 static void take_job(struct job_source *source, json_t *object)
 {
     struct job_file *file = roster_take(&source->jobs->roster, key_of(object));
-    json_object_del(field(object, "metadata.annotations"),
-                    "kubectl.kubernetes.io/last-applied-configuration");
+    json_object_del(field(object, "metadata.annotations"), LAST_APPLIED);
     tree_restore_integers(object);
     if (!json_equal(field(object, "metadata.generation"),
                     field(file->object, "metadata.generation")))

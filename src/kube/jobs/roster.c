@@ -1,10 +1,12 @@
 #include "kube/jobs/roster.h"
 
+#include "workloads/syntax/names.h"
+
 const struct holding_traits holding_kinds[HOLDING_KINDS] = {
     [HOLDING_POD] = {"v1", "Pod", "pods"},
     [HOLDING_BATCH_JOB] = {"batch/v1", "Job", "jobs"},
-    [HOLDING_T9K_GROUP] = {"scheduler.tensorstack.dev/v1beta1", "PodGroup", "podgroups", "spec"},
-    [HOLDING_VOLCANO_GROUP] = {"scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", "spec"},
+    [HOLDING_T9K_GROUP] = {T9K_VERSION, "PodGroup", "podgroups", "spec"},
+    [HOLDING_VOLCANO_GROUP] = {VOLCANO_VERSION, "PodGroup", "podgroups", "spec"},
     [HOLDING_SERVICE] = {"v1", "Service", "services", "spec"},
     [HOLDING_CONFIG_MAP] = {"v1", "ConfigMap", "configmaps", "data"},
     [HOLDING_COMMAND] = {"bus.volcano.sh/v1alpha1", "Command", "commands"},

@@ -24,16 +24,13 @@ static bool has_condition(const json_t *object, const char *type)
     return field_is(list_find(field(object, "status.conditions"), "type", type), "status", "True");
 }
 
-static enum stage stage_of(enum holding_kind kind, const json_t *object)
+static enum phase phase_of(enum holding_kind kind, const json_t *object)
 {
     if (kind == HOLDING_BATCH_JOB && has_condition(object, "Complete"))
-        return STAGE_SUCCEEDED;
+        return PHASE_SUCCEEDED;
     if (kind == HOLDING_BATCH_JOB)
-        return has_condition(object, "Failed") ? STAGE_FAILED : STAGE_RUNNING;
-    enum stage stage = STAGES - 1;
-    while (stage && !field_is(object, "status.phase", stage_names[stage]))
-        stage--;
-    return stage;
+        return has_condition(object, "Failed") ? PHASE_FAILED : PHASE_RUNNING;
+    return pod_phase(object);
 }
 
 static void see_container(struct sighting *sighting, const json_t *container)
@@ -59,7 +56,7 @@ static void see_state(struct sighting *sighting, enum holding_kind kind, const j
     json_decref(sighting->containers);
     *sighting = (struct sighting){
         sighting->uid,
-        .stage = stage_of(kind, object),
+        .phase = phase_of(kind, object),
         .ready = has_condition(object, "Ready"),
         .disrupted = has_condition(object, "DisruptionTarget"),
         .created_ms = timestamp_parse(field_string(object, "metadata.creationTimestamp")),
@@ -71,7 +68,7 @@ static void see_state(struct sighting *sighting, enum holding_kind kind, const j
     EACH_ITEM (container, field(object, "status.initContainerStatuses"))
         if (!sighting->exit_code)
             sighting->exit_code = field_integer(container.value, "state.terminated.exitCode", 0);
-    if (sighting->stage == STAGE_FAILED && !sighting->exit_code)
+    if (sighting->phase == PHASE_FAILED && !sighting->exit_code)
         sighting->exit_code = EXIT_OF_KILL;
     sighting->ended_ms = MAX(sighting->ended_ms, sighting->created_ms);
 }
@@ -85,8 +82,8 @@ static void see(struct holding *holding, const json_t *object, bool deleted)
     bool doomed = !is_new && sighting->leaving;
     if (is_new || !leaving)
         see_state(sighting, holding->kind, object);
-    if (is_new && leaving && sighting->stage != STAGE_PENDING)
-        sighting->stage = STAGE_RUNNING;
+    if (is_new && leaving && sighting->phase != PHASE_PENDING)
+        sighting->phase = PHASE_RUNNING;
     if (is_new)
         replace_string((char **)&sighting->uid, field_string(object, "metadata.uid"));
     sighting->leaving = leaving || doomed;

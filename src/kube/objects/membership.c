@@ -34,15 +34,10 @@ const char *waiting_time_of(const json_t *object)
                    object_annotation(object, VOLCANO_OLD_WAITING_TIME));
 }
 
-static const char *annotation_or_label(const json_t *pod, const char *key)
-{
-    return text_or(object_annotation(pod, key), object_label(pod, key));
-}
-
 static void refuse_annotation(const struct reader *reader, const char *key, const char *wanted)
 {
     reader->ours->flaw = arena_printf(reader->arena, "%s, which must be %s and not \"%.100s\"", key,
-                                      wanted, annotation_or_label(reader->pod, key));
+                                      wanted, object_mark(reader->pod, key));
 }
 
 static void read_t9k(const struct reader *reader)
@@ -61,14 +56,14 @@ static void read_volcano(const struct reader *reader)
     const json_t *pod = reader->pod;
     struct membership *ours = reader->ours;
     const char *least = object_annotation(pod, VOLCANO_MIN_MEMBER);
-    const char *cooldown = annotation_or_label(pod, VOLCANO_COOLDOWN);
+    const char *cooldown = object_mark(pod, VOLCANO_COOLDOWN);
     ours->group = kept(reader->arena, text_or(object_annotation(pod, KUBE_GROUP),
                                               object_annotation(pod, VOLCANO_GROUP)));
     ours->kind = *ours->group ? GROUP_VOLCANO : GROUP_VIRTUAL;
     ours->queue = kept(reader->arena, object_annotation(pod, VOLCANO_QUEUE));
-    ours->role = kept(reader->arena, annotation_or_label(pod, VOLCANO_TASK));
+    ours->role = kept(reader->arena, object_mark(pod, VOLCANO_TASK));
     ours->waiting_time = kept(reader->arena, waiting_time_of(pod));
-    ours->unpreemptable = text_equal_nocase(annotation_or_label(pod, VOLCANO_PREEMPTABLE), "false");
+    ours->unpreemptable = text_equal_nocase(object_mark(pod, VOLCANO_PREEMPTABLE), "false");
     if (*least && !text_to_integer(least, 0, INT32_MAX, &ours->min_member))
         refuse_annotation(reader, VOLCANO_MIN_MEMBER, "a whole number");
     if (*cooldown && !go_duration_parse(cooldown, &ours->cooldown_ms))
@@ -82,8 +77,8 @@ static void read_whole_cpus(const struct reader *reader)
     EACH_ITEM (container, field(reader->pod, "spec.containers")) {
         int64_t milli;
         if (quantity_read(field(container.value, "resources.requests.cpu"), CPU, &milli) && milli &&
-            milli % 1000 == 0)
-            ARENA_PUSH(reader->arena, ours->whole_cpus, ours->whole_cpu_count, milli / 1000);
+            milli % MILLI == 0)
+            ARENA_PUSH(reader->arena, ours->whole_cpus, ours->whole_cpu_count, milli / MILLI);
     }
 }
 

@@ -158,7 +158,7 @@ static void read_estimator(struct tuner *tuner, json_t *section)
     presumption->risky_load = tuner_number(tuner, section, "risk_threshold", 0.6, 1);
     presumption->risky_part =
         presumption->part * tuner_number(tuner, section, "risk_factor", 1.2, 100);
-    read_unasked(tuner, section, "be_cpu", 1000, &presumption->unasked[0]);
+    read_unasked(tuner, section, "be_cpu", MILLI, &presumption->unasked[0]);
     read_unasked(tuner, section, "be_mem", 1, &presumption->unasked[1]);
 }
 

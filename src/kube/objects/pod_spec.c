@@ -27,24 +27,12 @@ enum dialect pod_dialect(const json_t *pod, struct strings scheduler_names)
     return has_any(pod, object_annotation, of_volcano) ? DIALECT_VOLCANO : DIALECT_PLAIN;
 }
 
-enum phase pod_phase(const json_t *pod)
-{
-    static const char *const names[PHASES] = {"Pending", "Running", "Succeeded", "Failed",
-                                              "Unknown"};
-    for (enum phase phase = 0; phase < PHASES; phase++)
-        if (field_is(pod, "status.phase", names[phase]))
-            return phase;
-    return PHASE_PENDING;
-}
-
 static uint64_t digest_requests(const json_t *pod)
 {
     struct arena passing = {0};
     struct amounts requests;
-    uint64_t digest = 0;
     requests_effective(&passing, pod, &requests, &(struct error){""});
-    EACH (amount, requests.items, requests.count)
-        digest = digest_number(digest_text(digest, amount->name), (uint64_t)amount->quantity);
+    uint64_t digest = amounts_digest(requests);
     arena_free(&passing);
     return digest;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kube/objects/stances.h"
+#include "workloads/syntax/phase.h"
 #include "workloads/syntax/requests.h"
 #include "workloads/syntax/selector.h"
 
@@ -20,15 +21,6 @@ enum group_kind {
     GROUP_VOLCANO,
     GROUP_COSCHEDULING,
     GROUP_KINDS,
-};
-
-enum phase {
-    PHASE_PENDING,
-    PHASE_RUNNING,
-    PHASE_SUCCEEDED,
-    PHASE_FAILED,
-    PHASE_UNKNOWN,
-    PHASES,
 };
 
 struct host_port {
@@ -97,7 +89,6 @@ struct pod_spec {
 };
 
 enum dialect pod_dialect(const json_t *pod, struct strings scheduler_names);
-enum phase pod_phase(const json_t *pod);
 uint64_t pod_essence(const json_t *pod);
 
 /* The caller frees its memory. */

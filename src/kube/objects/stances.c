@@ -1,7 +1,6 @@
 #include "kube/objects/stances.h"
 
-#define REQUIRED ".requiredDuringSchedulingIgnoredDuringExecution"
-#define PREFERRED ".preferredDuringSchedulingIgnoredDuringExecution"
+#include "workloads/syntax/names.h"
 
 struct reader {
     struct arena *arena;
@@ -105,13 +104,13 @@ struct stances stances_read(struct arena *arena, const json_t *pod, bool only_la
 {
     struct reader reader = {arena, pod};
     const json_t *affinity = field(pod, "spec.affinity");
-    EACH_TERM (term, &reader, field(affinity, "podAntiAffinity" REQUIRED))
+    EACH_TERM (term, &reader, field(affinity, "podAntiAffinity." AFFINITY_REQUIRED))
         add_term(&reader, (struct stance){STANCE_SHUNS}, term.value);
     if (only_lasting)
         return reader.stances;
-    read_joining(&reader, field(affinity, "podAffinity" REQUIRED));
-    read_leanings(&reader, field(affinity, "podAffinity" PREFERRED), 1);
-    read_leanings(&reader, field(affinity, "podAntiAffinity" PREFERRED), -1);
+    read_joining(&reader, field(affinity, "podAffinity." AFFINITY_REQUIRED));
+    read_leanings(&reader, field(affinity, "podAffinity." AFFINITY_PREFERRED), 1);
+    read_leanings(&reader, field(affinity, "podAntiAffinity." AFFINITY_PREFERRED), -1);
     EACH_TERM (constraint, &reader, field(pod, "spec.topologySpreadConstraints"))
         read_spread(&reader, constraint.value);
     return reader.stances;

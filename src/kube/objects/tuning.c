@@ -49,11 +49,10 @@ const char *tuner_text(struct tuner *tuner, json_t *map, const char *key)
 
 bool tuner_flag(struct tuner *tuner, json_t *map, const char *key, bool fallback)
 {
-    json_t *word = json_pack("{s:s}", "word", tuner_text(tuner, map, key));
-    bool flag = field_flag(word, "word", fallback);
-    if (*field_string(word, "word") && flag != field_flag(word, "word", !fallback))
+    const char *text = tuner_text(tuner, map, key);
+    bool flag = fallback;
+    if (*text && !flag_parse(text, &flag))
         tuner_refuse(tuner, key, "true or false");
-    json_decref(word);
     return flag;
 }
 

@@ -1,7 +1,6 @@
 #include "kube/objects/wishes.h"
 
-#define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
-#define PREFERRED "preferredDuringSchedulingIgnoredDuringExecution"
+#include "workloads/syntax/names.h"
 
 /* A name without a tag means the latest. */
 uint64_t image_digest(const char *name)
@@ -76,8 +75,8 @@ struct wishes *wishes_take(struct intern_table *table, const json_t *spec)
     EACH_ENTRY (entry, field(spec, "nodeSelector"))
         selector_require(&wishes->memory, &wishes->labels,
                          (struct label){entry.key, node_text(entry.value)});
-    read_affinity(wishes, field(spec, "affinity.nodeAffinity." REQUIRED));
-    read_preferences(wishes, field(spec, "affinity.nodeAffinity." PREFERRED));
+    read_affinity(wishes, field(spec, "affinity.nodeAffinity." AFFINITY_REQUIRED));
+    read_preferences(wishes, field(spec, "affinity.nodeAffinity." AFFINITY_PREFERRED));
     read_tolerations(wishes, field(spec, "tolerations"));
     EACH_ITEM (container, field(spec, "containers"))
         ARENA_PUSH(&wishes->memory, wishes->images, wishes->image_count,

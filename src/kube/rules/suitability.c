@@ -3,9 +3,6 @@
 #include "kube/rules/rules.h"
 #include "workloads/syntax/names.h"
 
-#define REQUIRED ".requiredDuringSchedulingIgnoredDuringExecution"
-#define PREFERRED ".preferredDuringSchedulingIgnoredDuringExecution"
-
 /* Between these sizes for each container, having its image already is worth more and more. */
 #define SMALL_IMAGE (23.0 * MIB)
 #define LARGE_IMAGE (1000.0 * MIB)
@@ -25,19 +22,20 @@ static const char *node_group(const struct node *node)
 
 static double node_group_liking(const json_t *affinity, const char *name)
 {
-    return 100 * list_has(field(affinity, "nodeGroupAffinity" REQUIRED), name) +
-           50 * list_has(field(affinity, "nodeGroupAffinity" PREFERRED), name) -
-           list_has(field(affinity, "nodeGroupAntiAffinity" PREFERRED), name);
+    return 100 * list_has(field(affinity, "nodeGroupAffinity." AFFINITY_REQUIRED), name) +
+           50 * list_has(field(affinity, "nodeGroupAffinity." AFFINITY_PREFERRED), name) -
+           list_has(field(affinity, "nodeGroupAntiAffinity." AFFINITY_PREFERRED), name);
 }
 
 /* A queue that lists groups to use keeps to those that it lists. */
 static bool queue_takes(const struct pod_queue *queue, const struct node *node)
 {
     const json_t *affinity = node_groups_of(queue);
-    bool lists = json_array_size(field(affinity, "nodeGroupAffinity" REQUIRED)) ||
-                 json_array_size(field(affinity, "nodeGroupAffinity" PREFERRED));
+    bool lists = json_array_size(field(affinity, "nodeGroupAffinity." AFFINITY_REQUIRED)) ||
+                 json_array_size(field(affinity, "nodeGroupAffinity." AFFINITY_PREFERRED));
     return selector_matches(&queue->nodes, node->labels) &&
-           !list_has(field(affinity, "nodeGroupAntiAffinity" REQUIRED), node_group(node)) &&
+           !list_has(field(affinity, "nodeGroupAntiAffinity." AFFINITY_REQUIRED),
+                     node_group(node)) &&
            (!lists || node_group_liking(affinity, node_group(node)) != 0);
 }
 

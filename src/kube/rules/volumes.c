@@ -163,8 +163,7 @@ const char *volume_sharing_objection(const struct probe *probe, const struct nod
             users[0] - (pod->node && !pod->lifted) + (probe->company == COMPANY_ALL ? users[1] : 0);
         if (name->claim->exclusive && others > 0)
             return "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access "
-                   "mode "
-                   "already in-use by another pod";
+                   "mode already in-use by another pod";
     }
     const struct record *drivers = record_find(probe->cluster, KIND_CSI_NODE, "", node->name);
     EACH_ITEM (driver, drivers ? field(drivers->object, "spec.drivers") : NULL)

@@ -19,14 +19,6 @@ struct roster {
     size_t part_count;
 };
 
-static uint64_t digest_amounts(struct amounts amounts)
-{
-    uint64_t digest = 0;
-    EACH (amount, amounts.items, amounts.count)
-        digest = digest_number(digest_text(digest, amount->name), (uint64_t)amount->quantity);
-    return digest;
-}
-
 static int compare_entries(const void *a, const void *b)
 {
     const struct member_entry *first = a;
@@ -135,7 +127,7 @@ bool gang_file(struct cluster *cluster, struct group *group, pod_list pods)
     struct roster roster = {arena_alloc(&passing, pods.count, sizeof *roster.entries), pods.count};
     for (size_t i = 0; i < pods.count; i++)
         roster.entries[i] =
-            (struct member_entry){pods.items[i], digest_amounts(pods.items[i]->spec.requests),
+            (struct member_entry){pods.items[i], amounts_digest(pods.items[i]->spec.requests),
                                   pod_dossier(pods.items[i]), .own_rank = i};
     uint64_t filed = digest_gang(cluster, group, &roster);
     bool stands = group->gang && group->gang->filed == filed;

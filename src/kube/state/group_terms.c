@@ -53,9 +53,7 @@ static void read_volcano(struct group *group, const json_t *object)
         group->said.flaw = arena_printf(&group->memory, "spec.minResources: %s", err.text);
     read_waiting_time(group, waiting_time_of(object));
     group->said.unpreemptable =
-        text_equal_nocase(text_or(object_annotation(object, VOLCANO_PREEMPTABLE),
-                                  object_label(object, VOLCANO_PREEMPTABLE)),
-                          "false");
+        text_equal_nocase(object_mark(object, VOLCANO_PREEMPTABLE), "false");
     group->said.network = field(object, "spec.networkTopology");
     group->said.kinships = kinships_read(&group->memory, object);
     if (json_array_size(field(object, "spec.subGroupPolicy")))

@@ -179,7 +179,7 @@ static void follow_leaving(struct cluster *cluster, struct pod *pod)
 /* A pod that is being bound keeps its node until the server says otherwise. */
 static void follow_node(struct cluster *cluster, struct pod *pod, const char *node_name)
 {
-    bool ended = pod->phase == PHASE_SUCCEEDED || pod->phase == PHASE_FAILED;
+    bool ended = phase_is_final(pod->phase);
     if (!ended && !*node_name)
         return;
     if (pod->deal)
@@ -196,7 +196,7 @@ static bool is_of_interest(const json_t *object, enum dialect dialect)
     bool bound = *field_string(object, "spec.nodeName");
     if (dialect != DIALECT_FOREIGN)
         return bound || !field(object, "metadata.deletionTimestamp");
-    return bound && pod_phase(object) != PHASE_SUCCEEDED && pod_phase(object) != PHASE_FAILED;
+    return bound && !phase_is_final(pod_phase(object));
 }
 
 static void reread(struct cluster *cluster, struct pod *pod, const json_t *object,

@@ -1,9 +1,8 @@
 #include "kube/rules/balancers.h"
 #include "kube/rules/rules.h"
+#include "workloads/syntax/names.h"
 
-#define T9K_VERSION "scheduler.tensorstack.dev/v1beta1"
 #define BALANCER_VERSION "autoscaling.volcano.sh/v1alpha1"
-#define VOLCANO_VERSION "scheduling.volcano.sh/v1beta1"
 
 static void policy_changed(struct cluster *cluster, struct record *record)
 {
@@ -124,8 +123,7 @@ static void refresh(json_t *kept, const json_t *object)
 
 void record_put(struct cluster *cluster, enum kind kind, json_t *object)
 {
-    json_object_del(field(object, "metadata.annotations"),
-                    "kubectl.kubernetes.io/last-applied-configuration");
+    json_object_del(field(object, "metadata.annotations"), LAST_APPLIED);
     struct record *record = record_take(cluster, kind, object);
     uint64_t essence = essence_of(kind, object, true);
     json_t *earlier = record->object;

@@ -2,6 +2,7 @@
 
 #include "base/os/loop.h"
 #include "client/advice_json.h"
+#include "workloads/syntax/trees.h"
 
 #include <stdio.h>
 
@@ -37,9 +38,7 @@ static struct question ask(struct event_base *loop, struct api *api, const char 
 void account_add(struct arena *arena, json_t *account, const char *list, const char *code,
                  const char *text)
 {
-    if (!json_object_get(account, list))
-        json_object_set_new(account, list, json_array());
-    json_array_append_new(json_object_get(account, list), sentence_json(arena, code, text));
+    json_array_append_new(list_at(account, list), sentence_json(arena, code, text));
 }
 
 /* What the pod's own object says. */
@@ -52,13 +51,10 @@ static void add_recorded(struct arena *arena, json_t *account, const json_t *obj
     if (*field_string(object, "status.message"))
         account_add(arena, account, "reasons", field_string(object, "status.reason"),
                     field_string(object, "status.message"));
-    const json_t *conditions = field(object, "status.conditions");
-    for (size_t i = 0; i < json_array_size(conditions); i++) {
-        const json_t *condition = json_array_get(conditions, i);
-        if (*field_string(condition, "message"))
-            account_add(arena, account, "reasons", field_string(condition, "reason"),
-                        field_string(condition, "message"));
-    }
+    EACH_ITEM (condition, field(object, "status.conditions"))
+        if (*field_string(condition.value, "message"))
+            account_add(arena, account, "reasons", field_string(condition.value, "reason"),
+                        field_string(condition.value, "message"));
 }
 
 static void give_up_reading(evutil_socket_t none, short what, void *scheduler)

@@ -178,13 +178,14 @@ static const char *check_amount(const struct tuning *tuning, struct census *cens
     return NULL;
 }
 
-static void try_to_enqueue(const struct tuning *tuning, struct census *census,
-                           struct ledger_sheet *sheet, struct group_census *counted, int64_t now_ms)
+static void try_to_enqueue(const struct cluster *cluster, struct census *census,
+                           struct ledger_sheet *sheet, struct group_census *counted)
 {
+    const struct tuning *tuning = cluster->tunings[DIALECT_VOLCANO];
     struct group *group = counted->group;
-    int64_t waiting_ms = group->said.waiting_ms ? group->said.waiting_ms : tuning->waiting_ms;
+    int64_t waiting_ms = group_waiting_ms(cluster, group);
     bool regardless =
-        !tuning->enqueues || (waiting_ms && now_ms >= group->said.created_ms + waiting_ms);
+        !tuning->enqueues || (waiting_ms && cluster->now_ms >= group->said.created_ms + waiting_ms);
     counted->refusal = group->obstacle.text;
     EACH (need, group->said.min_resources.items, regardless ? 0 : group->said.min_resources.count)
         if (!counted->refusal && need->quantity)
@@ -222,7 +223,7 @@ static void enqueue(const struct cluster *cluster, struct census *census)
         if (!drawn_up)
             sheet = draw_up(cluster, census);
         drawn_up = true;
-        try_to_enqueue(cluster->tunings[DIALECT_VOLCANO], census, &sheet, counted, cluster->now_ms);
+        try_to_enqueue(cluster, census, &sheet, counted);
     }
 }
 

@@ -1,5 +1,4 @@
-/* cluster.h - calls on the cluster and its commands. The wire's headers and those of manifests
- * cannot stand in one file, so this shows neither. */
+/* cluster.h - calls on the cluster and its commands. */
 #pragma once
 
 #include "base/text.h"

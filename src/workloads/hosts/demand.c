@@ -2,10 +2,7 @@
 #include "base/buffer.h"
 #include "base/units.h"
 #include "workloads/hosts/hosts.h"
-
-enum {
-    MILLI = 1000,
-};
+#include "workloads/syntax/requests.h"
 
 static int64_t divide_up(int64_t amount, int64_t parts)
 {
@@ -18,7 +15,7 @@ static int64_t requested(const json_t *container, const char *resource)
     const json_t *limit = json_object_get(field(container, "resources.limits"), resource);
     int64_t amount = 0;
     quantity_read(request ? request : limit, resource_from_kube(resource), &amount);
-    return MIN(amount, INT64_C(1) << 46); /* Sums over all replicas must not overflow. */
+    return MIN(amount, MOST_REQUESTED);
 }
 
 /* Memory is reserved for each slot, in whole megabytes. */

@@ -56,13 +56,11 @@ static json_t *words_of(const json_t *container, const json_t *variables)
  * Without it mpirun fills the slots, which come from that count. */
 static json_t *mpi_words(const struct workload *workload, const struct seating *seating)
 {
-    static char *options[] = {"-N", "-npernode", "--npernode"};
     json_t *words = mpi_command(workload, HOSTFILE_PATH);
     size_t after = json_array_size(field(workload->spec, "worker.cmd"));
     bool shared = seating->berth_count < (size_t)workload->crews->size;
     for (size_t i = 0; shared && i + 1 + after < json_array_size(words);) {
-        if (strings_contain((struct strings){options, ARRAY_LEN(options)},
-                            node_text(json_array_get(words, i)))) {
+        if (mpi_option_counts_by_node(json_array_get(words, i))) {
             json_array_remove(words, i);
             json_array_remove(words, i);
         } else {

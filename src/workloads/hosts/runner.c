@@ -44,7 +44,7 @@ static const char *address_of(void *context, struct replica replica)
 static void note_end(struct process *process, int code)
 {
     process->id = 0;
-    process->sighting.stage = code ? STAGE_FAILED : STAGE_SUCCEEDED;
+    process->sighting.phase = code ? PHASE_FAILED : PHASE_SUCCEEDED;
     process->sighting.ready = false;
     process->sighting.exit_code = code;
 }
@@ -78,7 +78,7 @@ static void start(struct runner *runner, size_t ordinal)
                    !workload_replica(&runner->workload, ordinal).crew->awaits;
     *process = (struct process){
         is_room ? 0 : launch(runner, ordinal),
-        {"", life_pod_terms(&runner->book, ordinal).attempt, STAGE_RUNNING, .ready = true}};
+        {"", life_pod_terms(&runner->book, ordinal).attempt, PHASE_RUNNING, .ready = true}};
     runner->scene.pods[ordinal] = &process->sighting;
     if (process->id < 0)
         note_end(process, EXIT_CANNOT_START);

@@ -63,7 +63,7 @@ static int compare_demands(const struct demand *a, const struct demand *b)
 {
     int order = strcmp(b->host, a->host);
     for (int stock = STOCKS; !order && stock--;)
-        order = (b->amounts[stock] > a->amounts[stock]) - (b->amounts[stock] < a->amounts[stock]);
+        order = COMPARE(b->amounts[stock], a->amounts[stock]);
     return order;
 }
 
@@ -72,7 +72,7 @@ static int compare_needs(const void *left, const void *right)
     const struct need *a = left;
     const struct need *b = right;
     int order = compare_demands(&a->demand, &b->demand);
-    return order ? order : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+    return order ? order : COMPARE(a->ordinal, b->ordinal);
 }
 
 static bool fits(const struct demand *demand, const struct berth *berth)

@@ -37,7 +37,8 @@ bool colossal_read(struct workload *workload, struct error *err)
         list_find_nocase(field(workload->spec, "replicaSpecs"), "type", "worker");
     workload->port = PYTORCH_PORT;
     return read_workers(workload, listed ? listed : field(workload->spec, "worker"),
-                        listed ? "spec.replicaSpecs[worker]" : "spec.worker", "worker", err) &&
+                        listed ? "spec.replicaSpecs[worker]" : "spec.worker", err) &&
+           crew_require_container(workload, workload->crews, err) &&
            (json_array_size(colossal_setting(workload, "command", "script")) ||
             FAIL(err, "spec.worker.command must list a script")) &&
            (colossal_slots(workload) > 0 ||

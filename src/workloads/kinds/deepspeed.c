@@ -9,7 +9,7 @@ bool deepspeed_read(struct workload *workload, struct error *err)
     const json_t *config = field(workload->spec, "config");
     int64_t slots;
     workload->restarts_on_resize = true;
-    if (!read_workers(workload, field(workload->spec, "worker"), "spec.worker", NULL, err) ||
+    if (!read_workers(workload, field(workload->spec, "worker"), "spec.worker", err) ||
         !t9k_read_run_policy(workload, err) || !t9k_read_elastic(workload, err) ||
         !spec_choice(config, DEEPSPEED_CONFIG, "autotune", "none, tune, run", &(int){0}, err) ||
         !spec_number(config, DEEPSPEED_CONFIG, "slotsPerWorker",

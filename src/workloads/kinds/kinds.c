@@ -12,16 +12,16 @@ enum {
 const struct workload_kind workload_kinds[WORKLOAD_KINDS] = {
     {T9K_JOB_VERSION, "GenericJob", "genericjobs", generic_read, generic_wire, generic_equip},
     {T9K_JOB_VERSION, "PyTorchTrainingJob", "pytorchtrainingjobs", pytorch_read, pytorch_wire,
-     t9k_equip_services},
+     t9k_equip_services, "python"},
     {T9K_JOB_VERSION, "TensorFlowTrainingJob", "tensorflowtrainingjobs", tensorflow_read,
-     tensorflow_wire, t9k_equip_services},
+     tensorflow_wire, t9k_equip_services, "tensorflow"},
     {T9K_JOB_VERSION, "XGBoostTrainingJob", "xgboosttrainingjobs", xgboost_read, xgboost_wire,
-     t9k_equip_services},
-    {T9K_JOB_VERSION, "MPIJob", "mpijobs", mpi_read, mpi_wire, mpi_equip},
+     t9k_equip_services, "xgboost"},
+    {T9K_JOB_VERSION, "MPIJob", "mpijobs", mpi_read, mpi_wire, mpi_equip, "mpi-worker"},
     {T9K_JOB_VERSION, "ColossalAIJob", "colossalaijobs", colossal_read, colossal_wire,
-     colossal_equip},
+     colossal_equip, "worker"},
     {T9K_JOB_VERSION, "DeepSpeedJob", "deepspeedjobs", deepspeed_read, deepspeed_wire,
-     deepspeed_equip},
+     deepspeed_equip, "worker"},
     {T9K_JOB_VERSION, "BeamJob", "beamjobs", beam_read, beam_wire, beam_equip},
     {VOLCANO_JOB_VERSION, "Job", "jobs", volcano_read, volcano_wire, volcano_equip},
 };
@@ -160,16 +160,10 @@ struct short_text replica_host(const struct workload *workload, struct replica r
 
 json_t *workload_container(const struct workload *workload, const json_t *pod)
 {
-    static const char *const names[][2] = {
-        {"PyTorchTrainingJob", "python"},  {"TensorFlowTrainingJob", "tensorflow"},
-        {"XGBoostTrainingJob", "xgboost"}, {"MPIJob", "mpi-worker"},
-        {"ColossalAIJob", "worker"},       {"DeepSpeedJob", "worker"}};
     const json_t *containers = field(pod, "spec.containers");
-    EACH (row, names, ARRAY_LEN(names))
-        if (text_equal((*row)[0], workload->kind->name) &&
-            list_find_nocase(containers, "name", (*row)[1]))
-            return list_find_nocase(containers, "name", (*row)[1]);
-    return json_array_get(containers, 0);
+    const char *name = workload->kind->container;
+    json_t *named = name ? list_find_nocase(containers, "name", name) : NULL;
+    return named ? named : json_array_get(containers, 0);
 }
 
 static void take_marks(json_t *object, const json_t *template, const char *path)
@@ -239,14 +233,17 @@ json_t *workload_accessories(const struct workload *workload)
     return accessories;
 }
 
-struct amounts crew_requests(struct arena *arena, const struct crew *crew)
+struct amounts workload_gang_requests(struct arena *arena, const struct workload *workload,
+                                      int64_t *size)
 {
-    json_t *pod = json_deep_copy(crew->template);
-    struct amounts requests;
-    requests_follow_limits(pod);
-    requests_effective(arena, pod, &requests, &(struct error){""});
-    EACH (each, requests.items, requests.count)
-        each->name = arena_string(arena, each->name);
-    json_decref(pod);
-    return requests;
+    struct amounts sum = {0};
+    *size = 0;
+    for (int round = 0; round < 2; round++)
+        EACH (crew, workload->crews, workload->crew_count) {
+            int64_t offered = round ? crew->size - crew->least : crew->least;
+            int64_t count = crew->awaits ? 0 : MIN(offered, workload->least - *size);
+            requests_add_pods(arena, &sum, crew->template, count);
+            *size += count;
+        }
+    return sum;
 }

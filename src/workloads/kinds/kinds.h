@@ -35,7 +35,8 @@ bool spec_choice(const json_t *tree, const char *path, const char *key, const ch
 struct crew *crew_read(struct workload *workload, const char *name, const json_t *spec,
                        const char *path, struct error *err);
 struct crew *crew_add(struct workload *workload, struct crew crew);
-bool crew_require_container(const struct crew *crew, const char *name, struct error *err);
+bool crew_require_container(const struct workload *workload, const struct crew *crew,
+                            struct error *err); /* The one that its kind names. */
 uint64_t crew_bit(const struct workload *workload, const struct crew *crew);
 
 json_t *workload_hold(struct workload *workload, json_t *tree); /* Takes it over, and returns it. */

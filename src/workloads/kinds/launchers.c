@@ -79,11 +79,10 @@ bool add_launcher(struct workload *workload, json_t *template, struct error *err
 }
 
 bool read_workers(struct workload *workload, const json_t *spec, const char *path,
-                  const char *container, struct error *err)
+                  struct error *err)
 {
     struct crew *workers = crew_read(workload, "worker", spec, path, err);
-    if (!workers)
-        return false;
-    workers->serves_ssh = true;
-    return !container || crew_require_container(workers, container, err);
+    if (workers)
+        workers->serves_ssh = true;
+    return workers;
 }

@@ -17,4 +17,4 @@ void run_sshd(const struct workload *workload, json_t *container);
 json_t *launcher_template(struct workload *workload);
 bool add_launcher(struct workload *workload, json_t *template, struct error *err);
 bool read_workers(struct workload *workload, const json_t *spec, const char *path,
-                  const char *container, struct error *err);
+                  struct error *err);

@@ -3,26 +3,30 @@
 
 bool mpi_read(struct workload *workload, struct error *err)
 {
-    return read_workers(workload, field(workload->spec, "worker"), "spec.worker", "mpi-worker",
-                        err) &&
+    return read_workers(workload, field(workload->spec, "worker"), "spec.worker", err) &&
+           crew_require_container(workload, workload->crews, err) &&
            (json_array_size(field(workload->spec, "worker.cmd")) ||
             FAIL(err, "spec.worker.cmd must list a command")) &&
            add_launcher(workload, launcher_template(workload), err);
 }
 
+bool mpi_option_counts_by_node(const json_t *word)
+{
+    static char *options[] = {"-N", "-npernode", "--npernode"};
+    return strings_contain((struct strings){options, ARRAY_LEN(options)}, node_text(word));
+}
+
 /* As many as mpirun is told to start on each, or else one for each GPU. */
 int64_t mpi_slots(const struct workload *workload)
 {
-    static const char *const options[] = {"-N", "-npernode", "--npernode"};
     const json_t *words = field(workload->spec, "worker.extraMPIArgs");
     const json_t *container = workload_container(workload, workers_of(workload)->template);
     int64_t slots = 1;
     quantity_read(json_object_get(field(container, "resources.limits"), "nvidia.com/gpu"), "gpu",
                   &slots);
     EACH_ITEM (word, words)
-        EACH (option, options, ARRAY_LEN(options))
-            if (text_equal(node_text(word.value), *option))
-                text_to_integer(node_text(json_array_get(words, word.next)), 1, INT32_MAX, &slots);
+        if (mpi_option_counts_by_node(word.value))
+            text_to_integer(node_text(json_array_get(words, word.next)), 1, INT32_MAX, &slots);
     return MAX(slots, 1);
 }
 

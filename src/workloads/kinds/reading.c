@@ -97,8 +97,10 @@ struct crew *crew_read(struct workload *workload, const char *name, const json_t
     return valid ? crew_add(workload, crew) : NULL;
 }
 
-bool crew_require_container(const struct crew *crew, const char *name, struct error *err)
+bool crew_require_container(const struct workload *workload, const struct crew *crew,
+                            struct error *err)
 {
+    const char *name = workload->kind->container;
     return list_find_nocase(field(crew->template, "spec.containers"), "name", name) ||
            FAIL(err, "%s.template.spec.containers needs a container named %s", crew->path, name);
 }

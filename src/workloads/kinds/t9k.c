@@ -165,7 +165,7 @@ void t9k_equip_group(const struct workload *workload, json_t *accessories)
 {
     if (!workload->queue)
         return;
-    json_t *group = owned_object(workload, "scheduler.tensorstack.dev/v1beta1", "PodGroup", "");
+    json_t *group = owned_object(workload, T9K_VERSION, "PodGroup", "");
     json_t *roles = json_array();
     EACH (crew, workload->crews, workload->crew_count)
         if (crew->least && !crew->awaits)

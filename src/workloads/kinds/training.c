@@ -15,14 +15,13 @@ static const struct crew *manned(const struct workload *workload, const char *na
     return crew && crew->size ? crew : NULL;
 }
 
-static bool read_typed_crews(struct workload *workload, const char *types, const char *container,
-                             struct error *err)
+static bool read_typed_crews(struct workload *workload, const char *types, struct error *err)
 {
     if (!t9k_read_replica_specs(workload, err))
         return false;
     EACH (crew, workload->crews, workload->crew_count)
         if (!spec_choice(crew->spec, crew->path, "type", types, &(int){0}, err) ||
-            !crew_require_container(crew, container, err))
+            !crew_require_container(workload, crew, err))
             return false;
     return t9k_read_run_policy(workload, err);
 }
@@ -98,7 +97,7 @@ void pytorch_wire(const struct workload *workload, struct replica replica, json_
 bool tensorflow_read(struct workload *workload, struct error *err)
 {
     workload->port = TENSORFLOW_PORT;
-    if (!read_typed_crews(workload, "chief, worker, ps, evaluator", "tensorflow", err))
+    if (!read_typed_crews(workload, "chief, worker, ps, evaluator", err))
         return false;
     const struct crew *chief = manned(workload, "chief");
     const struct crew *lead = chief ? chief : manned(workload, "worker");
@@ -116,7 +115,7 @@ void tensorflow_wire(const struct workload *workload, struct replica replica, js
 
 bool xgboost_read(struct workload *workload, struct error *err)
 {
-    if (!read_typed_crews(workload, "master, worker", "xgboost", err))
+    if (!read_typed_crews(workload, "master, worker", err))
         return false;
     const struct crew *master = manned(workload, "master");
     if (!master || master->size != 1)

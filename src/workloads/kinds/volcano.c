@@ -2,8 +2,6 @@
 #include "workloads/kinds/kinds.h"
 #include "workloads/life/reflexes.h"
 
-#define VOLCANO_JOB_NAME "volcano.sh/job-name"
-
 enum {
     USUAL_MOST_RETRIES = 3,
 };
@@ -128,9 +126,7 @@ static void mark(const struct workload *workload, struct replica replica, json_t
     map_print(marks, "volcano.sh/task-index", "%ld", replica.index);
     map_print(marks, "volcano.sh/queue-name", "%s", workload->queue);
     EACH (key, inherited, ARRAY_LEN(inherited))
-        offer_text(
-            marks, *key,
-            text_or(object_annotation(workload->job, *key), object_label(workload->job, *key)));
+        offer_text(marks, *key, object_mark(workload->job, *key));
 }
 
 void volcano_dress(const struct workload *workload, struct replica replica, json_t *pod,
@@ -141,7 +137,7 @@ void volcano_dress(const struct workload *workload, struct replica replica, json
     int64_t partition = field_integer(replica.crew->spec, "partitionPolicy.partitionSize", 0);
     mark(workload, replica, annotations);
     mark(workload, replica, labels);
-    map_print(labels, "volcano.sh/job-namespace", "%s", workload->space);
+    map_print(labels, VOLCANO_JOB_SPACE, "%s", workload->space);
     if (partition > 0)
         map_print(labels, "volcano.sh/partition-id", "%ld", replica.index / partition);
     map_print(annotations, KUBE_GROUP, "%s-%s", workload->name, workload->uid);
@@ -155,33 +151,17 @@ void volcano_dress(const struct workload *workload, struct replica replica, json
     mount_volumes(workload, pod);
 }
 
-static void add_pods(struct arena *arena, struct amounts *sum, const struct crew *crew,
-                     int64_t count)
-{
-    struct amounts requests = crew_requests(arena, crew);
-    EACH (each, requests.items, count ? requests.count : 0)
-        *amounts_slot(arena, sum, each->name) += each->quantity * count;
-}
-
-/* Tasks that wait for others cannot be in the gang, which would wait for them in turn. Of the rest,
- * each task's own minimum counts first. */
 static json_t *group_spec(const struct workload *workload)
 {
     struct arena passing = {0};
-    struct amounts resources = {0};
+    int64_t size;
+    struct amounts resources = workload_gang_requests(&passing, workload, &size);
     json_t *minima = json_object();
-    int64_t left = workload->least;
-    for (int round = 0; round < 2; round++)
-        EACH (crew, workload->crews, workload->crew_count) {
-            int64_t count =
-                crew->awaits ? 0 : MIN(left, round ? crew->size - crew->least : crew->least);
-            add_pods(&passing, &resources, crew, count);
-            left -= count;
-            json_object_set_new(minima, crew->name, json_integer(crew->awaits ? 0 : crew->least));
-        }
-    json_t *spec = json_pack("{s:I, s:o, s:o, s:s}", "minMember",
-                             (json_int_t)(workload->least - left), "minTaskMember", minima,
-                             "minResources", amounts_to_json(resources), "queue", workload->queue);
+    EACH (crew, workload->crews, workload->crew_count)
+        json_object_set_new(minima, crew->name, json_integer(crew->awaits ? 0 : crew->least));
+    json_t *spec =
+        json_pack("{s:I, s:o, s:o, s:s}", "minMember", (json_int_t)size, "minTaskMember", minima,
+                  "minResources", amounts_to_json(resources), "queue", workload->queue);
     map_copy(spec, "priorityClassName", field(workload->spec, "priorityClassName"));
     map_copy(spec, "networkTopology", field(workload->spec, "networkTopology"));
     arena_free(&passing);
@@ -198,8 +178,7 @@ static void pass_on(const struct workload *workload, json_t *group, const char *
 
 void volcano_equip(const struct workload *workload, json_t *accessories)
 {
-    json_t *group =
-        owned_object(workload, "scheduling.volcano.sh/v1beta1", "PodGroup", workload->uid);
+    json_t *group = owned_object(workload, VOLCANO_VERSION, "PodGroup", workload->uid);
     pass_on(workload, group, "metadata.labels");
     pass_on(workload, group, "metadata.annotations");
     json_object_set_new(group, "spec", group_spec(workload));

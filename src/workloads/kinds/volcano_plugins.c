@@ -119,8 +119,8 @@ static json_t *hosts_of(const struct workload *workload)
 
 static void equip_svc(const struct workload *workload, json_t *accessories)
 {
-    json_t *own = json_pack("{s:s, s:s}", "volcano.sh/job-name", workload->name,
-                            "volcano.sh/job-namespace", workload->space);
+    json_t *own = json_pack("{s:s, s:s}", VOLCANO_JOB_NAME, workload->name, VOLCANO_JOB_SPACE,
+                            workload->space);
     json_t *service = owned_object(workload, "v1", "Service", "");
     json_object_set_new(
         service, "spec",

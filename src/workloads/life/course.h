@@ -17,7 +17,6 @@ const struct sighting *present_pod(const struct scene *scene, const struct logbo
                                    size_t ordinal);
 const struct sighting *existing_pod(const struct scene *scene,
                                     size_t ordinal); /* Of any attempt. */
-bool stage_is_final(enum stage stage);
 size_t count_fates(const struct logbook *book, size_t first, size_t count, enum fate fate);
 
 void course_tell(struct course *course, bool warns, const char *reason, const char *format, ...)

@@ -1,7 +1,5 @@
 #include "workloads/life/course.h"
 
-const char *const stage_names[STAGES] = {"Pending", "Running", "Succeeded", "Failed", "Unknown"};
-
 const struct sighting *present_pod(const struct scene *scene, const struct logbook *book,
                                    size_t ordinal)
 {
@@ -13,11 +11,6 @@ const struct sighting *existing_pod(const struct scene *scene, size_t ordinal)
 {
     const struct sighting *pod = scene->pods[ordinal];
     return pod && !pod->gone ? pod : NULL;
-}
-
-bool stage_is_final(enum stage stage)
-{
-    return stage == STAGE_SUCCEEDED || stage == STAGE_FAILED;
 }
 
 size_t count_fates(const struct logbook *book, size_t first, size_t count, enum fate fate)
@@ -118,7 +111,7 @@ static bool may_start_any(const struct workload *workload, const struct scene *s
 {
     for (size_t ordinal = 0; ordinal < workload->size; ordinal++) {
         const struct sighting *pod = existing_pod(scene, ordinal);
-        if (pod && pod->stage == STAGE_RUNNING && !present_pod(scene, book, ordinal))
+        if (pod && pod->phase == PHASE_RUNNING && !present_pod(scene, book, ordinal))
             return false;
     }
     bool enqueued = !text_equal(text_or(scene->group_phase, "Pending"), "Pending");
@@ -136,7 +129,7 @@ static bool is_unwanted(const struct scene *scene, const struct logbook *book,
                                 book->lines[ordinal].rests_ms <= scene->now_ms);
     bool stops = cleanup == CLEANUP_UNFINISHED || text_equal(book->reason, INVALID_SPEC) ||
                  text_equal(book->reason, DEADLINE_EXCEEDED);
-    return cleanup == CLEANUP_ALL || (stops && !stage_is_final(scene->pods[ordinal]->stage));
+    return cleanup == CLEANUP_ALL || (stops && !phase_is_final(scene->pods[ordinal]->phase));
 }
 
 void life_needs(const struct workload *workload, const struct scene *scene,

@@ -1,11 +1,12 @@
 /* life.h - how a job goes on from what is seen of its replicas. No I/O, and no clock.
  *
  * All that must be remembered is in its logbook. The owner calls life_advance(), stores the logbook
- * if that has changed, and only then does what life_need() says. A pod carries the number of its
+ * if that has changed, and only then does what life_needs() says. A pod carries the number of its
  * attempt, so whenever the owner dies, its successor neither repeats nor forgets a restart. */
 #pragma once
 
 #include "base/units.h"
+#include "workloads/syntax/phase.h"
 #include "workloads/workload.h"
 
 #define INVALID_SPEC "InvalidSpec"
@@ -13,22 +14,11 @@
 
 #define MOST_ATTEMPTS (INT64_C(1) << 48)
 
-enum stage {
-    STAGE_PENDING,
-    STAGE_RUNNING,
-    STAGE_SUCCEEDED,
-    STAGE_FAILED,
-    STAGE_UNKNOWN,
-    STAGES,
-};
-
-extern const char *const stage_names[STAGES];
-
 /* A replica's pod, or on bare hosts its process. */
 struct sighting {
     const char *uid;
     int64_t attempt;
-    enum stage stage; /* As it was before it began to leave. */
+    enum phase phase; /* As it was before it began to leave. */
     bool ready;
     bool leaving; /* It is being deleted, or has been. */
     bool gone;

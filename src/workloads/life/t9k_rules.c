@@ -14,7 +14,7 @@ static bool asks_for_restart(int64_t exit_code)
 static bool is_to_restart(const struct course *course, const struct crew *crew,
                           const struct logbook_line *line, const struct sighting *pod)
 {
-    bool failed = pod->stage == STAGE_FAILED;
+    bool failed = pod->phase == PHASE_FAILED;
     const bool wanted[] = {[RESTART_NEVER] = false,
                            [RESTART_ON_FAILURE] = failed,
                            [RESTART_ALWAYS] = true,
@@ -40,9 +40,9 @@ static void follow_replica(struct course *course, size_t ordinal)
     struct replica replica = workload_replica(course->workload, ordinal);
     struct logbook_line *line = &course->book->lines[ordinal];
     const struct sighting *pod = present_pod(course->scene, course->book, ordinal);
-    if (!pod || line->fate || !stage_is_final(pod->stage))
+    if (!pod || line->fate || !phase_is_final(pod->phase))
         return;
-    bool failed = pod->stage == STAGE_FAILED;
+    bool failed = pod->phase == PHASE_FAILED;
     if (failed && pod->disrupted) {
         course_renew(course, ordinal, 1);
         return;

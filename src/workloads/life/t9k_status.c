@@ -24,7 +24,7 @@ static const char *phase_of_replica(const struct report *report, size_t ordinal)
     const struct logbook *book = report->book;
     const struct sighting *pod = existing_pod(report->scene, ordinal);
     if (pod && pod->uid && !pod->leaving)
-        return stage_names[pod->stage];
+        return phase_names[pod->phase];
     return book->fate || book->paused || book->lines[ordinal].fate ? DELETED : CREATING;
 }
 

@@ -95,7 +95,7 @@ static void follow_eviction(struct course *course, struct replica replica)
         return;
     if (line->seen && !stays && !line->lost_ms)
         line->lost_ms = course->scene->now_ms;
-    if (stays && pod->stage == STAGE_RUNNING)
+    if (stays && pod->phase == PHASE_RUNNING)
         line->lost_ms = 0;
     line->seen = stays;
     if (line->lost_ms)
@@ -115,7 +115,7 @@ static void follow_replica(struct course *course, struct replica replica)
         return;
     else if (most_restarts > 0 && pod->container_restarts >= most_restarts)
         react(course, replica, EVENT_TASK_FAILED, pod->created_ms);
-    else if (pod->stage == STAGE_PENDING)
+    else if (pod->phase == PHASE_PENDING)
         react(course, replica, EVENT_POD_PENDING, pod->created_ms);
 }
 
@@ -140,8 +140,8 @@ static void follow_group(struct course *course)
     bool runs = false;
     for (size_t ordinal = 0; ordinal < course->workload->size; ordinal++) {
         const struct sighting *pod = present_pod(course->scene, course->book, ordinal);
-        runs |= pod && !pod->leaving && pod->stage == STAGE_RUNNING;
-        if (pod && pod->uid && !pod->leaving && pod->stage == STAGE_PENDING) {
+        runs |= pod && !pod->leaving && pod->phase == PHASE_RUNNING;
+        if (pod && pod->uid && !pod->leaving && pod->phase == PHASE_PENDING) {
             waiting = pod;
             place = ordinal;
         }
@@ -207,9 +207,9 @@ void volcano_advance(struct course *course)
         return;
     for (size_t ordinal = 0; ordinal < workload->size; ordinal++) {
         const struct sighting *pod = present_pod(course->scene, course->book, ordinal);
-        if (pod && stage_is_final(pod->stage))
+        if (pod && phase_is_final(pod->phase))
             course->book->lines[ordinal].fate =
-                pod->stage == STAGE_FAILED ? FATE_FAILED : FATE_SUCCEEDED;
+                pod->phase == PHASE_FAILED ? FATE_FAILED : FATE_SUCCEEDED;
     }
     EACH (crew, workload->crews, workload->crew_count)
         follow_crew(course, crew);

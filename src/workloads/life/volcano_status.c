@@ -6,7 +6,7 @@ enum {
 };
 
 struct tally {
-    int64_t stages[STAGES];
+    int64_t phases[PHASES];
     int64_t terminating;
     int64_t outdated; /* Pods of an earlier attempt. */
     json_t *by_task;
@@ -24,11 +24,11 @@ static void count_replica(const struct scene *scene, const struct logbook *book,
     tally->terminating += pod && (pod->leaving || outdated);
     if (!counts)
         return;
-    enum stage stage = !fate ? pod->stage : fate == FATE_FAILED ? STAGE_FAILED : STAGE_SUCCEEDED;
+    enum phase phase = !fate ? pod->phase : fate == FATE_FAILED ? PHASE_FAILED : PHASE_SUCCEEDED;
     json_t *phases = map_at(map_at(tally->by_task, replica.crew->name), "phase");
-    json_object_set_new(phases, stage_names[stage],
-                        json_integer(field_integer(phases, stage_names[stage], 0) + 1));
-    tally->stages[stage]++;
+    json_object_set_new(phases, phase_names[phase],
+                        json_integer(field_integer(phases, phase_names[phase], 0) + 1));
+    tally->phases[phase]++;
 }
 
 static const char *phase_of(const struct workload *workload, const struct logbook *book,
@@ -39,13 +39,13 @@ static const char *phase_of(const struct workload *workload, const struct logboo
         [FATE_FAILED] = {"Failed", "Failed"},
         [FATE_ABORTED] = {"Aborted", "Aborting"},
         [FATE_TERMINATED] = {"Terminated", "Terminating"}};
-    const int64_t *stages = tally->stages;
+    const int64_t *phases = tally->phases;
     if (book->fate)
         return endings[book->fate]
-                      [tally->terminating || stages[STAGE_PENDING] || stages[STAGE_RUNNING]];
+                      [tally->terminating || phases[PHASE_PENDING] || phases[PHASE_RUNNING]];
     if (tally->outdated)
         return "Restarting";
-    return stages[STAGE_RUNNING] + stages[STAGE_SUCCEEDED] + stages[STAGE_FAILED] >=
+    return phases[PHASE_RUNNING] + phases[PHASE_SUCCEEDED] + phases[PHASE_FAILED] >=
                    MAX(workload->least, 1)
                ? "Running"
                : "Pending";
@@ -72,7 +72,7 @@ static void add_state(json_t *status, const char *phase, const struct scene *sce
 json_t *volcano_status(const struct workload *workload, const struct scene *scene,
                        const struct logbook *book, struct status_terms terms)
 {
-    static const char *const keys[STAGES] = {"pending", "running", "succeeded", "failed",
+    static const char *const keys[PHASES] = {"pending", "running", "succeeded", "failed",
                                              "unknown"};
     struct tally tally = {.by_task = json_object()};
     for (size_t ordinal = 0; ordinal < workload->size; ordinal++)
@@ -84,8 +84,8 @@ json_t *volcano_status(const struct workload *workload, const struct scene *scen
                   (json_int_t)workload->least, "terminating", (json_int_t)tally.terminating,
                   "version", (json_int_t)book->version, "retryCount", (json_int_t)book->restarts,
                   "taskStatusCount", tally.by_task);
-    for (enum stage stage = 0; stage < STAGES; stage++)
-        json_object_set_new(status, keys[stage], json_integer(tally.stages[stage]));
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        json_object_set_new(status, keys[phase], json_integer(tally.phases[phase]));
     add_state(status, phase_of(workload, book, &tally), scene, terms);
     int64_t created_ms = timestamp_parse(field_string(workload->job, "metadata.creationTimestamp"));
     if (book->ended_ms)

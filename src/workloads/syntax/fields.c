@@ -45,17 +45,22 @@ int64_t field_integer(const json_t *tree, const char *path, int64_t fallback)
                                                    : fallback;
 }
 
+bool flag_parse(const char *text, bool *flag)
+{
+    static const char *const words[][2] = {{"false", "true"}, {"no", "yes"}, {"off", "on"}};
+    EACH (pair, words, ARRAY_LEN(words)) {
+        *flag = text_equal_nocase(text, (*pair)[true]);
+        if (*flag || text_equal_nocase(text, (*pair)[false]))
+            return true;
+    }
+    return false;
+}
+
 bool field_flag(const json_t *tree, const char *path, bool fallback)
 {
     const json_t *node = field(tree, path);
-    if (json_is_boolean(node))
-        return json_is_true(node);
-    static const char *const words[][2] = {{"false", "true"}, {"no", "yes"}, {"off", "on"}};
-    EACH (pair, words, ARRAY_LEN(words))
-        for (int truth = 0; truth < 2; truth++)
-            if (text_equal_nocase(node_text(node), (*pair)[truth]))
-                return truth;
-    return fallback;
+    bool flag = json_is_true(node);
+    return json_is_boolean(node) || flag_parse(node_text(node), &flag) ? flag : fallback;
 }
 
 bool list_has(const json_t *list, const char *text)
@@ -74,6 +79,11 @@ const char *object_label(const json_t *object, const char *key)
 const char *object_annotation(const json_t *object, const char *key)
 {
     return node_text(json_object_get(field(object, "metadata.annotations"), key));
+}
+
+const char *object_mark(const json_t *object, const char *key)
+{
+    return text_or(object_annotation(object, key), object_label(object, key));
 }
 
 bool entry_advance(struct entry_cursor *cursor)

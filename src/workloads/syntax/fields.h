@@ -19,11 +19,15 @@ const char *node_text(const json_t *node); /* Empty unless it is a string. */
 
 /* A number, or a string that is all one. */
 bool node_number(const json_t *node, double *number);
+/* One of YAML's words for true and false. */
+bool flag_parse(const char *text, bool *flag);
+
 bool list_has(const json_t *list, const char *text);
 
-/* These two have keys with dots in them. Empty if the object has none. */
+/* These have keys with dots in them. Empty if the object has none. */
 const char *object_label(const json_t *object, const char *key);
 const char *object_annotation(const json_t *object, const char *key);
+const char *object_mark(const json_t *object, const char *key); /* Its annotation, or else label. */
 
 #define EACH_ITEM(item, list)                                                                      \
     for (struct {                                                                                  \

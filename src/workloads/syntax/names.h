@@ -1,10 +1,18 @@
-/* names.h - the labels and annotations that mean something here. */
+/* names.h - the versions, keys, labels and annotations that more than one file knows. */
 #pragma once
 
 #define T9K_SCHEDULER "t9k-scheduler"
 #define VOLCANO_SCHEDULER "volcano"
 #define DEFAULT_QUEUE "default"
 #define T9K_TOP_PRIORITY 100
+
+/* Of queues and PodGroups. */
+#define T9K_VERSION "scheduler.tensorstack.dev/v1beta1"
+#define VOLCANO_VERSION "scheduling.volcano.sh/v1beta1"
+
+/* The two halves of any affinity. */
+#define AFFINITY_REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
+#define AFFINITY_PREFERRED "preferredDuringSchedulingIgnoredDuringExecution"
 
 /* Labels of pods. */
 #define T9K_QUEUE "scheduler.tensorstack.dev/queue"
@@ -17,6 +25,8 @@
 #define VOLCANO_GROUP "scheduling.volcano.sh/group-name"
 #define VOLCANO_QUEUE "scheduling.volcano.sh/queue-name"
 #define VOLCANO_MIN_MEMBER "scheduling.volcano.sh/group-min-member"
+#define VOLCANO_JOB_NAME "volcano.sh/job-name"
+#define VOLCANO_JOB_SPACE "volcano.sh/job-namespace"
 #define VOLCANO_TASK "volcano.sh/task-spec"
 #define VOLCANO_PREEMPTABLE "volcano.sh/preemptable"
 #define VOLCANO_COOLDOWN "volcano.sh/cooldown-time"
@@ -30,6 +40,7 @@
 #define VOLCANO_HIERARCHY "volcano.sh/hierarchy"
 #define VOLCANO_HIERARCHY_WEIGHTS "volcano.sh/hierarchy-weights"
 #define VOLCANO_NODE_GROUP "volcano.sh/nodegroup-name"
+#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 #define SELECTED_NODE "volume.kubernetes.io/selected-node"
 
 /* Who may use a T9k Queue, and who owns a Namespace. */

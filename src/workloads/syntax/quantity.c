@@ -8,7 +8,6 @@
 
 enum {
     MOST_RESOURCES = 1000, /* In one map. */
-    MILLI = 1000,
 };
 
 /* digits * 10^exponent * 2^shift */
@@ -200,4 +199,12 @@ json_t *amounts_to_json(struct amounts amounts)
                             json_string(quantity_text(&passing, amount->name, amount->quantity)));
     arena_free(&passing);
     return map;
+}
+
+uint64_t amounts_digest(struct amounts amounts)
+{
+    uint64_t digest = 0;
+    EACH (amount, amounts.items, amounts.count)
+        digest = digest_number(digest_text(digest, amount->name), (uint64_t)amount->quantity);
+    return digest;
 }

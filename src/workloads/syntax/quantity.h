@@ -6,6 +6,7 @@
 #include "workloads/syntax/fields.h"
 
 #define CPU "cpu"
+#define MILLI 1000
 
 /* Such as "1.5Gi", "250m" or "12e6", times `scale`. One that is too large gives AMOUNT_MAX. */
 bool quantity_parse(const char *text, int64_t scale, int64_t *amount);
@@ -36,3 +37,5 @@ void amounts_raise(struct arena *arena, struct amounts *most, struct amounts oth
 bool amounts_read(struct arena *arena, const json_t *map, struct amounts *amounts,
                   struct error *err);
 json_t *amounts_to_json(struct amounts amounts);
+
+uint64_t amounts_digest(struct amounts amounts); /* Their order counts. */

@@ -1,5 +1,6 @@
 #include "workloads/syntax/requests.h"
 
+#include "base/units.h"
 #include "base/vec.h"
 #include "model/resource.h"
 #include "workloads/syntax/trees.h"
@@ -134,4 +135,19 @@ void requests_follow_limits(json_t *template)
         EACH_ITEM (container, field(template, *list))
             json_object_update_missing(map_at(container.value, "resources.requests"),
                                        field(container.value, "resources.limits"));
+}
+
+void requests_add_pods(struct arena *arena, struct amounts *sum, const json_t *template,
+                       int64_t count)
+{
+    if (!count)
+        return;
+    json_t *pod = json_deep_copy(template);
+    struct amounts requests;
+    requests_follow_limits(pod);
+    requests_effective(arena, pod, &requests, &(struct error){""});
+    EACH (each, requests.items, requests.count)
+        each->quantity *= MIN(count, AMOUNT_MAX / each->quantity);
+    amounts_add(arena, sum, requests);
+    json_decref(pod);
 }

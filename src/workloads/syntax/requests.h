@@ -24,4 +24,8 @@ struct outlay requests_outlay(struct arena *arena, const json_t *pod, const char
 /* Limits stand in for missing requests. The API server sees to that in a pod, but not here. */
 void requests_follow_limits(json_t *template);
 
+/* Adds what so many pods of the template would take. */
+void requests_add_pods(struct arena *arena, struct amounts *sum, const json_t *template,
+                       int64_t count);
+
 bool container_is_sidecar(const json_t *container);

@@ -89,8 +89,8 @@ const char *rehearsal_settle(struct rehearsal *rehearsal)
 const char *rehearsal_run_all(struct rehearsal *rehearsal)
 {
     EACH (pod, rehearsal->pods, ARRAY_LEN(rehearsal->pods)) {
-        pod->ready |= pod->stage == STAGE_PENDING;
-        pod->stage = pod->stage == STAGE_PENDING ? STAGE_RUNNING : pod->stage;
+        pod->ready |= pod->phase == PHASE_PENDING;
+        pod->phase = pod->phase == PHASE_PENDING ? PHASE_RUNNING : pod->phase;
     }
     return rehearsal_settle(rehearsal);
 }
@@ -99,7 +99,7 @@ const char *rehearsal_exit(struct rehearsal *rehearsal, size_t ordinal, int64_t 
 {
     struct sighting *pod = &rehearsal->pods[ordinal];
     assert_non_null(rehearsal->sighted[ordinal]);
-    pod->stage = code ? STAGE_FAILED : STAGE_SUCCEEDED;
+    pod->phase = code ? PHASE_FAILED : PHASE_SUCCEEDED;
     pod->ready = false;
     pod->exit_code = code;
     pod->ended_ms = rehearsal->scene.now_ms;

@@ -114,6 +114,24 @@ static void what_every_replica_repeats_is_bounded(void **state)
     }
 }
 
+static void a_gang_takes_each_minimum_first_and_no_task_that_waits(void **state)
+{
+#define TAKING(cpus) "template: {spec: {containers: [{resources: {limits: {cpu: " #cpus "}}}]}}"
+    static const char spec[] = "minAvailable: 4, tasks: ["
+                               "{name: a, replicas: 5, minAvailable: 1, " TAKING(
+                                   1) "}, "
+                                      "{name: b, replicas: 2, minAvailable: 1, " TAKING(
+                                          10) "}, "
+                                              "{name: c, dependsOn: {name: [a]}, " TAKING(100) "}]";
+    struct rehearsal job;
+    int64_t size;
+    assert_string_equal(rehearsal_read(&job, "Job", spec), "");
+    expect_number("cpus", amounts_get(workload_gang_requests(scratch, &job.workload, &size), CPU),
+                  13 * MILLI);
+    expect_number("size", size, 4);
+    rehearsal_free(&job);
+}
+
 static void a_claim_that_volcano_has_made_is_used(void **state)
 {
     struct rehearsal job;
@@ -174,6 +192,7 @@ int main(void)
         TEST(only_a_generic_jobs_own_variables_are_replaced),
         TEST(a_variable_in_lower_case_displaces_none_of_the_frameworks),
         TEST(what_every_replica_repeats_is_bounded),
+        TEST(a_gang_takes_each_minimum_first_and_no_task_that_waits),
         TEST(a_claim_that_volcano_has_made_is_used),
         TEST(a_launcher_resumes_as_told_and_may_share_a_node),
         TEST(a_logbook_that_is_anothers_or_spoilt_does_no_harm),
