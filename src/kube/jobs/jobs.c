@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "kube/jobs/roster.h"
 #include "kube/state/records.h"
+#include "workloads/syntax/names.h"
 
 enum {
     MOST_BACKLOG = 96, /* So earlier jobs get their pods before later ones get anything. */
@@ -24,14 +25,13 @@ struct jobs {
 
 static uint64_t key_of(const json_t *job)
 {
-    return job_key(field_text(job, "metadata.namespace"), field_text(job, "metadata.uid"));
+    return job_key(field_string(job, "metadata.namespace"), field_string(job, "metadata.uid"));
 }
 
 static void take_job(struct job_source *source, json_t *object)
 {
     struct job_file *file = roster_take(&source->jobs->roster, key_of(object));
-    json_object_del(field(object, "metadata.annotations"),
-                    "kubectl.kubernetes.io/last-applied-configuration");
+    json_object_del(field(object, "metadata.annotations"), LAST_APPLIED);
     tree_restore_integers(object);
     if (!json_equal(field(object, "metadata.generation"),
                     field(file->object, "metadata.generation")))
@@ -213,7 +213,7 @@ static void halt(void *self)
 
 static void destroy(void *self)
 {
-    roster_free(&((struct jobs *)self)->roster);
+    roster_clear(&((struct jobs *)self)->roster);
     free(self);
 }
 

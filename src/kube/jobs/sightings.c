@@ -11,11 +11,11 @@ static const char *owner_of(const json_t *object)
 {
     EACH_ITEM (owner, field(object, "metadata.ownerReferences"))
         if (field_flag(owner.value, "controller", false) &&
-            workload_kind_of(field_text(owner.value, "apiVersion"),
-                             field_text(owner.value, "kind")))
-            return field_text(owner.value, "uid");
+            workload_kind_of(field_string(owner.value, "apiVersion"),
+                             field_string(owner.value, "kind")))
+            return field_string(owner.value, "uid");
     return field_is(object, "target.apiVersion", VOLCANO_JOB_VERSION)
-               ? field_text(object, "target.uid")
+               ? field_string(object, "target.uid")
                : "";
 }
 
@@ -24,16 +24,13 @@ static bool has_condition(const json_t *object, const char *type)
     return field_is(list_find(field(object, "status.conditions"), "type", type), "status", "True");
 }
 
-static enum stage stage_of(enum holding_kind kind, const json_t *object)
+static enum phase phase_of(enum holding_kind kind, const json_t *object)
 {
     if (kind == HOLDING_BATCH_JOB && has_condition(object, "Complete"))
-        return STAGE_SUCCEEDED;
+        return PHASE_SUCCEEDED;
     if (kind == HOLDING_BATCH_JOB)
-        return has_condition(object, "Failed") ? STAGE_FAILED : STAGE_RUNNING;
-    enum stage stage = STAGES - 1;
-    while (stage && !field_is(object, "status.phase", stage_names[stage]))
-        stage--;
-    return stage;
+        return has_condition(object, "Failed") ? PHASE_FAILED : PHASE_RUNNING;
+    return pod_phase(object);
 }
 
 static void see_container(struct sighting *sighting, const json_t *container)
@@ -41,7 +38,7 @@ static void see_container(struct sighting *sighting, const json_t *container)
     static const char *const states[] = {"terminated", "running", "waiting"};
     const json_t *end = field(container, "state.terminated");
     int64_t code = field_integer(end, "exitCode", 0);
-    json_t *told = json_pack("{s:s}", "name", field_text(container, "name"));
+    json_t *told = json_pack("{s:s}", "name", field_string(container, "name"));
     EACH (state, states, ARRAY_LEN(states))
         if (field(field(container, "state"), *state))
             map_print(told, "state", "%s", *state);
@@ -49,7 +46,7 @@ static void see_container(struct sighting *sighting, const json_t *container)
         json_object_set_new(told, "exitCode", json_integer(code));
     json_array_append_new(sighting->containers, told);
     sighting->exit_code = sighting->exit_code ? sighting->exit_code : code;
-    sighting->ended_ms = MAX(sighting->ended_ms, timestamp_parse(field_text(end, "finishedAt")));
+    sighting->ended_ms = MAX(sighting->ended_ms, timestamp_parse(field_string(end, "finishedAt")));
     sighting->container_restarts +=
         MIN(MAX(field_integer(container, "restartCount", 0), 0), INT32_MAX);
 }
@@ -59,10 +56,10 @@ static void see_state(struct sighting *sighting, enum holding_kind kind, const j
     json_decref(sighting->containers);
     *sighting = (struct sighting){
         sighting->uid,
-        .stage = stage_of(kind, object),
+        .phase = phase_of(kind, object),
         .ready = has_condition(object, "Ready"),
         .disrupted = has_condition(object, "DisruptionTarget"),
-        .created_ms = timestamp_parse(field_text(object, "metadata.creationTimestamp")),
+        .created_ms = timestamp_parse(field_string(object, "metadata.creationTimestamp")),
         .containers = field(object, "status.containerStatuses") ? json_array() : NULL};
     text_to_integer(object_annotation(object, ATTEMPT_ANNOTATION), 0, MOST_ATTEMPTS,
                     &sighting->attempt);
@@ -71,7 +68,7 @@ static void see_state(struct sighting *sighting, enum holding_kind kind, const j
     EACH_ITEM (container, field(object, "status.initContainerStatuses"))
         if (!sighting->exit_code)
             sighting->exit_code = field_integer(container.value, "state.terminated.exitCode", 0);
-    if (sighting->stage == STAGE_FAILED && !sighting->exit_code)
+    if (sighting->phase == PHASE_FAILED && !sighting->exit_code)
         sighting->exit_code = EXIT_OF_KILL;
     sighting->ended_ms = MAX(sighting->ended_ms, sighting->created_ms);
 }
@@ -85,10 +82,10 @@ static void see(struct holding *holding, const json_t *object, bool deleted)
     bool doomed = !is_new && sighting->leaving;
     if (is_new || !leaving)
         see_state(sighting, holding->kind, object);
-    if (is_new && leaving && sighting->stage != STAGE_PENDING)
-        sighting->stage = STAGE_RUNNING;
+    if (is_new && leaving && sighting->phase != PHASE_PENDING)
+        sighting->phase = PHASE_RUNNING;
     if (is_new)
-        replace_string((char **)&sighting->uid, field_text(object, "metadata.uid"));
+        replace_string((char **)&sighting->uid, field_string(object, "metadata.uid"));
     sighting->leaving = leaving || doomed;
     sighting->gone = deleted;
     holding->expected_until_ms = 0;
@@ -97,7 +94,7 @@ static void see(struct holding *holding, const json_t *object, bool deleted)
     if (holding->kind == HOLDING_VOLCANO_GROUP || holding->kind == HOLDING_COMMAND)
         replace_string(
             &holding->word,
-            field_text(object, holding->kind == HOLDING_COMMAND ? "action" : "status.phase"));
+            field_string(object, holding->kind == HOLDING_COMMAND ? "action" : "status.phase"));
 }
 
 static void note_change(struct roster *roster, struct job_file *file, const struct holding *holding)
@@ -113,8 +110,8 @@ void roster_see(struct roster *roster, enum holding_kind kind, const json_t *obj
     if (!*owner)
         return;
     struct job_file *file =
-        roster_take(roster, job_key(field_text(object, "metadata.namespace"), owner));
-    struct holding *holding = holding_take(file, kind, field_text(object, "metadata.name"));
+        roster_take(roster, job_key(field_string(object, "metadata.namespace"), owner));
+    struct holding *holding = holding_take(file, kind, field_string(object, "metadata.name"));
     holding->listing = listing;
     see(holding, object, deleted);
     note_change(roster, file, holding);

@@ -24,8 +24,8 @@ struct owner owner_read(struct arena *arena, const json_t *object)
     EACH_ITEM (item, field(object, "metadata.ownerReferences"))
         owner = !owner || field_flag(item.value, "controller", false) ? item.value : owner;
     return (struct owner){
-        kept(arena, field_text(owner, "apiVersion")), kept(arena, field_text(owner, "kind")),
-        kept(arena, field_text(owner, "name")), kept(arena, field_text(owner, "uid"))};
+        kept(arena, field_string(owner, "apiVersion")), kept(arena, field_string(owner, "kind")),
+        kept(arena, field_string(owner, "name")), kept(arena, field_string(owner, "uid"))};
 }
 
 const char *waiting_time_of(const json_t *object)
@@ -34,15 +34,10 @@ const char *waiting_time_of(const json_t *object)
                    object_annotation(object, VOLCANO_OLD_WAITING_TIME));
 }
 
-static const char *annotation_or_label(const json_t *pod, const char *key)
-{
-    return text_or(object_annotation(pod, key), object_label(pod, key));
-}
-
 static void refuse_annotation(const struct reader *reader, const char *key, const char *wanted)
 {
     reader->ours->flaw = arena_printf(reader->arena, "%s, which must be %s and not \"%.100s\"", key,
-                                      wanted, annotation_or_label(reader->pod, key));
+                                      wanted, object_mark(reader->pod, key));
 }
 
 static void read_t9k(const struct reader *reader)
@@ -61,14 +56,14 @@ static void read_volcano(const struct reader *reader)
     const json_t *pod = reader->pod;
     struct membership *ours = reader->ours;
     const char *least = object_annotation(pod, VOLCANO_MIN_MEMBER);
-    const char *cooldown = annotation_or_label(pod, VOLCANO_COOLDOWN);
+    const char *cooldown = object_mark(pod, VOLCANO_COOLDOWN);
     ours->group = kept(reader->arena, text_or(object_annotation(pod, KUBE_GROUP),
                                               object_annotation(pod, VOLCANO_GROUP)));
     ours->kind = *ours->group ? GROUP_VOLCANO : GROUP_VIRTUAL;
     ours->queue = kept(reader->arena, object_annotation(pod, VOLCANO_QUEUE));
-    ours->role = kept(reader->arena, annotation_or_label(pod, VOLCANO_TASK));
+    ours->role = kept(reader->arena, object_mark(pod, VOLCANO_TASK));
     ours->waiting_time = kept(reader->arena, waiting_time_of(pod));
-    ours->unpreemptable = text_equal_nocase(annotation_or_label(pod, VOLCANO_PREEMPTABLE), "false");
+    ours->unpreemptable = text_equal_nocase(object_mark(pod, VOLCANO_PREEMPTABLE), "false");
     if (*least && !text_to_integer(least, 0, INT32_MAX, &ours->min_member))
         refuse_annotation(reader, VOLCANO_MIN_MEMBER, "a whole number");
     if (*cooldown && !go_duration_parse(cooldown, &ours->cooldown_ms))
@@ -82,8 +77,8 @@ static void read_whole_cpus(const struct reader *reader)
     EACH_ITEM (container, field(reader->pod, "spec.containers")) {
         int64_t milli;
         if (quantity_read(field(container.value, "resources.requests.cpu"), CPU, &milli) && milli &&
-            milli % 1000 == 0)
-            ARENA_PUSH(reader->arena, ours->whole_cpus, ours->whole_cpu_count, milli / 1000);
+            milli % MILLI == 0)
+            ARENA_PUSH(reader->arena, ours->whole_cpus, ours->whole_cpu_count, milli / MILLI);
     }
 }
 
@@ -107,11 +102,11 @@ bool numa_policy_read(const char *name, enum numa_policy *policy)
 /* A template that has been seen to and gave no name needs no claim. */
 static void read_device_claim(const struct reader *reader, const json_t *wanted)
 {
-    const char *name = field_text(wanted, "resourceClaimName");
+    const char *name = field_string(wanted, "resourceClaimName");
     EACH_ITEM (made, field(reader->pod, "status.resourceClaimStatuses")) {
-        if (!field_is(made.value, "name", field_text(wanted, "name")))
+        if (!field_is(made.value, "name", field_string(wanted, "name")))
             continue;
-        name = field_text(made.value, "resourceClaimName");
+        name = field_string(made.value, "resourceClaimName");
         if (!*name)
             return;
     }
@@ -129,7 +124,7 @@ static void refuse_the_unknown(const struct reader *reader)
             if (field(volume.value, *kind))
                 reader->ours->flaw = arena_printf(
                     reader->arena, "its %s volume %s, unless that is a PersistentVolume", *kind,
-                    field_text(volume.value, "name"));
+                    field_string(volume.value, "name"));
     EACH (name, newer_fields, ARRAY_LEN(newer_fields))
         if (field(field(reader->pod, "spec"), *name))
             reader->ours->flaw = arena_printf(reader->arena, "spec.%s", *name);

@@ -1,7 +1,6 @@
 #include "kube/objects/stances.h"
 
-#define REQUIRED ".requiredDuringSchedulingIgnoredDuringExecution"
-#define PREFERRED ".preferredDuringSchedulingIgnoredDuringExecution"
+#include "workloads/syntax/names.h"
 
 struct reader {
     struct arena *arena;
@@ -26,7 +25,7 @@ static json_t *scope_of(const struct reader *reader, const json_t *term)
     json_t *of_spaces = field(term, "namespaceSelector");
     spaces = json_array_size(spaces) || of_spaces
                  ? json_incref(spaces)
-                 : json_pack("[s]", field_text(reader->pod, "metadata.namespace"));
+                 : json_pack("[s]", field_string(reader->pod, "metadata.namespace"));
     return json_pack("{s:O*, s:o*, s:O*}", "selector", field(term, "labelSelector"), "namespaces",
                      spaces, "namespaceSelector", of_spaces);
 }
@@ -35,7 +34,7 @@ static json_t *scope_of(const struct reader *reader, const json_t *term)
 static void add(struct reader *reader, struct stance stance, const json_t *term, json_t *scopes)
 {
     json_t *subject =
-        json_pack("{s:s, s:o}", "key", field_text(term, "topologyKey"), "all", scopes);
+        json_pack("{s:s, s:o}", "key", field_string(term, "topologyKey"), "all", scopes);
     char *text = json_dumps(subject, JSON_COMPACT | JSON_SORT_KEYS);
     stance.subject = arena_string(reader->arena, text);
     ARENA_PUSH(reader->arena, reader->stances.items, reader->stances.count, stance);
@@ -98,20 +97,20 @@ static void read_spread(struct reader *reader, const json_t *constraint)
     };
     add(reader, stance, constraint,
         json_pack("[{s:o*, s:[s]}]", "selector", spread_selector(reader, constraint), "namespaces",
-                  field_text(reader->pod, "metadata.namespace")));
+                  field_string(reader->pod, "metadata.namespace")));
 }
 
 struct stances stances_read(struct arena *arena, const json_t *pod, bool only_lasting)
 {
     struct reader reader = {arena, pod};
     const json_t *affinity = field(pod, "spec.affinity");
-    EACH_TERM (term, &reader, field(affinity, "podAntiAffinity" REQUIRED))
+    EACH_TERM (term, &reader, field(affinity, "podAntiAffinity." AFFINITY_REQUIRED))
         add_term(&reader, (struct stance){STANCE_SHUNS}, term.value);
     if (only_lasting)
         return reader.stances;
-    read_joining(&reader, field(affinity, "podAffinity" REQUIRED));
-    read_leanings(&reader, field(affinity, "podAffinity" PREFERRED), 1);
-    read_leanings(&reader, field(affinity, "podAntiAffinity" PREFERRED), -1);
+    read_joining(&reader, field(affinity, "podAffinity." AFFINITY_REQUIRED));
+    read_leanings(&reader, field(affinity, "podAffinity." AFFINITY_PREFERRED), 1);
+    read_leanings(&reader, field(affinity, "podAntiAffinity." AFFINITY_PREFERRED), -1);
     EACH_TERM (constraint, &reader, field(pod, "spec.topologySpreadConstraints"))
         read_spread(&reader, constraint.value);
     return reader.stances;

@@ -5,7 +5,6 @@
 enum {
     MOST_TIERS = 16,
     MOST_PATTERN_BYTES = 1000,
-    MOST_COPIES = 1000,
 };
 
 struct hypernode {
@@ -35,30 +34,36 @@ static int compare_tiers(const void *a, const void *b)
                                        : strcmp(first->record->name, second->record->name);
 }
 
-/* regcomp() copies what a counted repeat repeats, so their product bounds its time and memory. */
-static bool is_modest(const char *pattern)
+/* Between brackets, POSIX knows no escapes at all. NULL for one that can stay as it is. */
+static const char *posix_escape(char escaped, bool bracketed)
 {
-    int64_t copies = 1;
-    int64_t count;
-    for (const char *at = pattern; *at && copies <= MOST_COPIES;) {
-        bool counts = *at == '{' || *at == ',';
-        at++;
-        if (counts && text_scan_number(&at, &count))
-            copies *= MIN(MAX(count, 1), MOST_COPIES + 1);
-    }
-    return copies <= MOST_COPIES && strlen(pattern) <= MOST_PATTERN_BYTES;
+    static const struct {
+        char escaped;
+        const char *texts[2]; /* Outside brackets, and between them. */
+    } escapes[] = {{'d', {"[0-9]", "[:digit:]"}},
+                   {'w', {NULL, "_[:alnum:]"}},
+                   {'-', {NULL, "[.-.]"}},
+                   {'.', {NULL, "."}}};
+    EACH (row, escapes, ARRAY_LEN(escapes))
+        if (row->escaped == escaped)
+            return row->texts[bracketed];
+    return NULL;
 }
 
-/* Go's patterns write a digit as \d. */
+/* The patterns are Go's. */
 static bool compile(const char *go, regex_t *pattern, struct error *err)
 {
     struct buffer posix = {0};
-    for (const char *at = go; *at; at++) {
-        bool digit = text_starts(at, "\\d");
-        buffer_append(&posix, digit ? "[0-9]" : at, digit ? strlen("[0-9]") : 1);
-        at += digit;
+    int brackets = 0; /* Two deep in a class such as [[:alpha:]]. */
+    for (const char *at = go; *at;) {
+        size_t size = *at == '\\' && at[1] ? 2 : 1;
+        const char *text = size == 2 ? posix_escape(at[1], brackets > 0) : NULL;
+        buffer_append(&posix, text ? text : at, text ? strlen(text) : size);
+        brackets += (*at == '[' && (!brackets || at[1] == ':')) - (*at == ']' && brackets);
+        at += size;
     }
-    bool compiled = is_modest(go) && pattern_compile(pattern, buffer_text(&posix), 0);
+    bool compiled =
+        strlen(go) <= MOST_PATTERN_BYTES && pattern_compile(pattern, buffer_text(&posix), 0);
     buffer_free(&posix);
     return compiled || FAIL(err, "the pattern \"%.100s\" is malformed or too large", go);
 }
@@ -80,7 +85,7 @@ static void add_host(struct network *network, struct hypernode *hypernode, const
 static void add_nodes(struct network *network, struct hypernode *hypernode,
                       const struct picker *picker)
 {
-    const struct node *named = node_find(network->cluster, picker->name);
+    const struct node *named = node_named(network->cluster, picker->name);
     if (named)
         add_host(network, hypernode, named->host->name);
     EACH (node, network->cluster->nodes_by_host.items,
@@ -111,9 +116,9 @@ static void add_hypernodes(struct network *network, struct hypernode *hypernode,
 static bool add_member(struct network *network, struct hypernode *hypernode, const json_t *member,
                        struct error *err)
 {
-    const char *pattern = field_text(member, "selector.regexMatch.pattern");
+    const char *pattern = field_string(member, "selector.regexMatch.pattern");
     regex_t compiled;
-    struct picker picker = {field_text(member, "selector.exactMatch.name"),
+    struct picker picker = {field_string(member, "selector.exactMatch.name"),
                             *pattern ? &compiled : NULL};
     if (!selector_read(&network->policy->arena, field(member, "selector.labelMatch"),
                        &picker.labels, err) ||
@@ -138,7 +143,7 @@ static bool open_level(struct network *network, const struct hypernode *hypernod
         return FAIL(err, "there are more than %d tiers", MOST_TIERS);
     table->tiers[levels->count] = hypernode->tier;
     table->tier_names[levels->count] =
-        arena_string(arena, field_text(hypernode->record->object, "spec.tierName"));
+        arena_string(arena, field_string(hypernode->record->object, "spec.tierName"));
     strings_add(arena, levels, arena_printf(arena, "%ld", hypernode->tier));
     return true;
 }
@@ -179,7 +184,7 @@ void network_build(struct cluster *cluster, struct policy *policy)
 /* Without a bound, any tier will do. */
 size_t network_reach(const struct cluster *cluster, const struct group *group)
 {
-    const char *name = field_text(group->said.network, "highestTierName");
+    const char *name = field_string(group->said.network, "highestTierName");
     size_t levels = cluster->policy->domains.levels.count;
     int64_t highest =
         field_integer(group->said.network, "highestTierAllowed", *name ? -1 : INT64_MAX);

@@ -1,9 +1,8 @@
 #include "kube/rules/balancers.h"
 #include "kube/rules/rules.h"
+#include "workloads/syntax/names.h"
 
-#define T9K_VERSION "scheduler.tensorstack.dev/v1beta1"
 #define BALANCER_VERSION "autoscaling.volcano.sh/v1alpha1"
-#define VOLCANO_VERSION "scheduling.volcano.sh/v1beta1"
 
 static void policy_changed(struct cluster *cluster, struct record *record)
 {
@@ -27,7 +26,8 @@ const struct kind_traits kinds[KINDS] = {
     [KIND_BUDGET] = {"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", false,
                      "spec status", budget_changed},
     [KIND_VOLUME] = {"v1", "PersistentVolume", "persistentvolumes", false,
-                     "spec status.phase metadata.labels metadata.deletionTimestamp",
+                     "spec status.phase metadata.labels metadata.annotations "
+                     "metadata.deletionTimestamp",
                      volume_changed},
     [KIND_VOLUME_CLAIM] = {"v1", "PersistentVolumeClaim", "persistentvolumeclaims", false,
                            "spec status.phase metadata.annotations metadata.ownerReferences "
@@ -48,8 +48,8 @@ const struct kind_traits kinds[KINDS] = {
                             "spec metadata.annotations status.state", policy_changed},
     [KIND_VOLCANO_GROUP] = {VOLCANO_VERSION, "PodGroup", "podgroups", true,
                             "spec metadata.annotations metadata.labels", group_changed},
-    [KIND_HYPERNODE] = {"topology.volcano.sh/v1alpha1", "HyperNode", "hypernodes", true, "spec",
-                        policy_changed},
+    [KIND_HYPERNODE] = {"topology.volcano.sh/v1alpha1", "HyperNode", "hypernodes", true,
+                        "spec metadata.labels", policy_changed},
     [KIND_NUMA] = {"nodeinfo.volcano.sh/v1alpha1", "Numatopology", "numatopologies", true, "spec",
                    cells_changed},
     [KIND_COSCHEDULING_GROUP] = {"scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups", true,
@@ -79,7 +79,7 @@ struct record *record_find(const struct cluster *cluster, enum kind kind, const 
 static struct record *record_take(struct cluster *cluster, enum kind kind, const json_t *object)
 {
     struct buffer key =
-        key_of(field_text(object, "metadata.namespace"), field_text(object, "metadata.name"));
+        key_of(field_string(object, "metadata.namespace"), field_string(object, "metadata.name"));
     struct record *record = intern_take(&cluster->records[kind], key_bytes(&key), sizeof *record);
     buffer_free(&key);
     record->interned.uses = 1;
@@ -93,7 +93,7 @@ static uint64_t essence_of(enum kind kind, const json_t *object, bool with_statu
 {
     struct arena passing = {0};
     struct strings paths = text_split(&passing, kinds[kind].matters, " ");
-    uint64_t essence = digest_text(0, field_text(object, "metadata.uid"));
+    uint64_t essence = digest_text(0, field_string(object, "metadata.uid"));
     EACH (path, paths.items, paths.count)
         if (with_status || !text_starts(*path, "status"))
             essence = digest_tree(essence, field(object, *path));
@@ -123,8 +123,7 @@ static void refresh(json_t *kept, const json_t *object)
 
 void record_put(struct cluster *cluster, enum kind kind, json_t *object)
 {
-    json_object_del(field(object, "metadata.annotations"),
-                    "kubectl.kubernetes.io/last-applied-configuration");
+    json_object_del(field(object, "metadata.annotations"), LAST_APPLIED);
     struct record *record = record_take(cluster, kind, object);
     uint64_t essence = essence_of(kind, object, true);
     json_t *earlier = record->object;
@@ -179,7 +178,7 @@ void record_complain(struct cluster *cluster, struct record *record, const char 
     VEC_PUSH(
         cluster->complaints,
         (struct complaint){object_reference(kind->version, kind->name, record->space, record->name,
-                                            field_text(record->object, "metadata.uid")),
+                                            field_string(record->object, "metadata.uid")),
                            reason, xstrdup(text)});
 }
 

@@ -2,10 +2,7 @@
 #include "base/buffer.h"
 #include "base/units.h"
 #include "workloads/hosts/hosts.h"
-
-enum {
-    MILLI = 1000,
-};
+#include "workloads/syntax/requests.h"
 
 static int64_t divide_up(int64_t amount, int64_t parts)
 {
@@ -18,7 +15,7 @@ static int64_t requested(const json_t *container, const char *resource)
     const json_t *limit = json_object_get(field(container, "resources.limits"), resource);
     int64_t amount = 0;
     quantity_read(request ? request : limit, resource_from_kube(resource), &amount);
-    return MIN(amount, INT64_C(1) << 46); /* Sums over all replicas must not overflow. */
+    return MIN(amount, MOST_REQUESTED);
 }
 
 /* Memory is reserved for each slot, in whole megabytes. */
@@ -29,10 +26,10 @@ struct demand demand_of(const struct workload *workload, const struct crew *crew
     const json_t *container = workload_container(workload, crew->template);
     const json_t *label = json_object_get(field(crew->template, "spec.nodeSelector"), HOST_LABEL);
     int64_t slots = MAX(divide_up(requested(container, CPU), MILLI), 1);
-    return (struct demand){{slots,
-                            divide_up(requested(container, "memory"), slots * MIB) * slots * MIB,
-                            requested(container, GPU_RESOURCE)},
-                           text_or(field_text(crew->template, "spec.nodeName"), node_text(label))};
+    return (struct demand){
+        {slots, divide_up(requested(container, "memory"), slots * MIB) * slots * MIB,
+         requested(container, GPU_RESOURCE)},
+        text_or(field_string(crew->template, "spec.nodeName"), node_text(label))};
 }
 
 static bool gpus_divide(struct demand demand)

@@ -30,9 +30,9 @@ static json_t *variables_of(const json_t *container)
     EACH_ITEM (variable, field(container, "env")) {
         if (field(variable.value, "valueFrom") || bytes > MANIFEST_MAX_BYTES)
             continue;
-        json_t *value = expand(field_text(variable.value, "value"), variables);
+        json_t *value = expand(field_string(variable.value, "value"), variables);
         bytes += json_string_length(value);
-        json_object_set_new(variables, field_text(variable.value, "name"), value);
+        json_object_set_new(variables, field_string(variable.value, "name"), value);
     }
     return variables;
 }
@@ -56,13 +56,11 @@ static json_t *words_of(const json_t *container, const json_t *variables)
  * Without it mpirun fills the slots, which come from that count. */
 static json_t *mpi_words(const struct workload *workload, const struct seating *seating)
 {
-    static char *options[] = {"-N", "-npernode", "--npernode"};
     json_t *words = mpi_command(workload, HOSTFILE_PATH);
     size_t after = json_array_size(field(workload->spec, "worker.cmd"));
     bool shared = seating->berth_count < (size_t)workload->crews->size;
     for (size_t i = 0; shared && i + 1 + after < json_array_size(words);) {
-        if (strings_contain((struct strings){options, ARRAY_LEN(options)},
-                            node_text(json_array_get(words, i)))) {
+        if (mpi_option_counts_by_node(json_array_get(words, i))) {
             json_array_remove(words, i);
             json_array_remove(words, i);
         } else {
@@ -100,9 +98,9 @@ json_t *orders_for(const struct workload *workload, const struct seating *seatin
         json_object_set_new(container, "command", mpi_words(workload, seating));
     json_t *variables = variables_of(container);
     json_t *words = words_of(container, variables);
-    json_t *orders =
-        json_pack("{s:s, s:o, s:o, s:s}", "name", replica_name(workload, replica).text, "words",
-                  words, "variables", variables, "directory", field_text(container, "workingDir"));
+    json_t *orders = json_pack("{s:s, s:o, s:o, s:s}", "name", replica_name(workload, replica).text,
+                               "words", words, "variables", variables, "directory",
+                               field_string(container, "workingDir"));
     if (workload_is_mpi(workload))
         order_mpi(workload, seating, orders);
     else

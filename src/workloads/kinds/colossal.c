@@ -20,8 +20,8 @@ static int64_t colossal_slots(const struct workload *workload)
 static json_t *colossal_launcher(struct workload *workload)
 {
     static const char *const keys[] = {"image", "workingDir", "env", "resources"};
-    json_t *stated =
-        field(list_find(field(workload->spec, "replicaSpecs"), "type", "launcher"), "template");
+    json_t *stated = field(
+        list_find_nocase(field(workload->spec, "replicaSpecs"), "type", "launcher"), "template");
     if (json_is_object(json_array_get(field(stated, "spec.containers"), 0)))
         return stated;
     json_t *template = launcher_template(workload);
@@ -33,10 +33,12 @@ static json_t *colossal_launcher(struct workload *workload)
 
 bool colossal_read(struct workload *workload, struct error *err)
 {
-    const json_t *listed = list_find(field(workload->spec, "replicaSpecs"), "type", "worker");
+    const json_t *listed =
+        list_find_nocase(field(workload->spec, "replicaSpecs"), "type", "worker");
     workload->port = PYTORCH_PORT;
     return read_workers(workload, listed ? listed : field(workload->spec, "worker"),
-                        listed ? "spec.replicaSpecs[worker]" : "spec.worker", "worker", err) &&
+                        listed ? "spec.replicaSpecs[worker]" : "spec.worker", err) &&
+           crew_require_container(workload, workload->crews, err) &&
            (json_array_size(colossal_setting(workload, "command", "script")) ||
             FAIL(err, "spec.worker.command must list a script")) &&
            (colossal_slots(workload) > 0 ||

@@ -12,16 +12,16 @@ enum {
 const struct workload_kind workload_kinds[WORKLOAD_KINDS] = {
     {T9K_JOB_VERSION, "GenericJob", "genericjobs", generic_read, generic_wire, generic_equip},
     {T9K_JOB_VERSION, "PyTorchTrainingJob", "pytorchtrainingjobs", pytorch_read, pytorch_wire,
-     t9k_equip_services},
+     t9k_equip_services, "python"},
     {T9K_JOB_VERSION, "TensorFlowTrainingJob", "tensorflowtrainingjobs", tensorflow_read,
-     tensorflow_wire, t9k_equip_services},
+     tensorflow_wire, t9k_equip_services, "tensorflow"},
     {T9K_JOB_VERSION, "XGBoostTrainingJob", "xgboosttrainingjobs", xgboost_read, xgboost_wire,
-     t9k_equip_services},
-    {T9K_JOB_VERSION, "MPIJob", "mpijobs", mpi_read, mpi_wire, mpi_equip},
+     t9k_equip_services, "xgboost"},
+    {T9K_JOB_VERSION, "MPIJob", "mpijobs", mpi_read, mpi_wire, mpi_equip, "mpi-worker"},
     {T9K_JOB_VERSION, "ColossalAIJob", "colossalaijobs", colossal_read, colossal_wire,
-     colossal_equip},
+     colossal_equip, "worker"},
     {T9K_JOB_VERSION, "DeepSpeedJob", "deepspeedjobs", deepspeed_read, deepspeed_wire,
-     deepspeed_equip},
+     deepspeed_equip, "worker"},
     {T9K_JOB_VERSION, "BeamJob", "beamjobs", beam_read, beam_wire, beam_equip},
     {VOLCANO_JOB_VERSION, "Job", "jobs", volcano_read, volcano_wire, volcano_equip},
 };
@@ -90,9 +90,9 @@ bool workload_read(const struct workload_kind *kind, const json_t *job, struct w
                                   kind,
                                   job,
                                   field(job, "spec"),
-                                  field_text(job, "metadata.name"),
-                                  text_or(field_text(job, "metadata.namespace"), "default"),
-                                  field_text(job, "metadata.uid"),
+                                  field_string(job, "metadata.name"),
+                                  text_or(field_string(job, "metadata.namespace"), "default"),
+                                  field_string(job, "metadata.uid"),
                                   .restart_budget = NO_LIMIT};
     bool valid = (*workload->name || FAIL(err, "metadata.name is missing")) &&
                  check_bulk(workload->spec, "spec", err) && kind->read(workload, err) &&
@@ -153,22 +153,17 @@ struct short_text replica_host(const struct workload *workload, struct replica r
         snprintf(host.text, sizeof host.text, "%s", workload->host_of(workload->context, replica));
     else if (workload_kind_is_volcano(workload->kind))
         snprintf(host.text, sizeof host.text, "%.100s.%.100s",
-                 text_or(field_text(spec, "hostname"), name.text),
-                 text_or(field_text(spec, "subdomain"), workload->name));
+                 text_or(field_string(spec, "hostname"), name.text),
+                 text_or(field_string(spec, "subdomain"), workload->name));
     return host;
 }
 
 json_t *workload_container(const struct workload *workload, const json_t *pod)
 {
-    static const char *const names[][2] = {
-        {"PyTorchTrainingJob", "python"},  {"TensorFlowTrainingJob", "tensorflow"},
-        {"XGBoostTrainingJob", "xgboost"}, {"MPIJob", "mpi-worker"},
-        {"ColossalAIJob", "worker"},       {"DeepSpeedJob", "worker"}};
     const json_t *containers = field(pod, "spec.containers");
-    EACH (row, names, ARRAY_LEN(names))
-        if (text_equal((*row)[0], workload->kind->name) && list_find(containers, "name", (*row)[1]))
-            return list_find(containers, "name", (*row)[1]);
-    return json_array_get(containers, 0);
+    const char *name = workload->kind->container;
+    json_t *named = name ? list_find_nocase(containers, "name", name) : NULL;
+    return named ? named : json_array_get(containers, 0);
 }
 
 static void take_marks(json_t *object, const json_t *template, const char *path)
@@ -188,7 +183,7 @@ static json_t *wrap_in_job(const struct workload *workload, struct replica repli
     map_print(map_at(job, "metadata.annotations"), ATTEMPT_ANNOTATION, "%ld", attempt);
     map_copy(job, "spec", field(replica.crew->spec, "spec"));
     map_print(field(pod, "spec"), "restartPolicy", "%s",
-              text_or(field_text(replica.crew->template, "spec.restartPolicy"), "Never"));
+              text_or(field_string(replica.crew->template, "spec.restartPolicy"), "Never"));
     json_object_set_new(map_at(job, "spec"), "template",
                         json_pack("{s:{s:O, s:O}, s:O}", "metadata", "labels",
                                   field(pod, "metadata.labels"), "annotations",
@@ -238,14 +233,17 @@ json_t *workload_accessories(const struct workload *workload)
     return accessories;
 }
 
-struct amounts crew_requests(struct arena *arena, const struct crew *crew)
+struct amounts workload_gang_requests(struct arena *arena, const struct workload *workload,
+                                      int64_t *size)
 {
-    json_t *pod = json_deep_copy(crew->template);
-    struct amounts requests;
-    requests_follow_limits(pod);
-    requests_effective(arena, pod, &requests, &(struct error){""});
-    EACH (each, requests.items, requests.count)
-        each->name = arena_string(arena, each->name);
-    json_decref(pod);
-    return requests;
+    struct amounts sum = {0};
+    *size = 0;
+    for (int round = 0; round < 2; round++)
+        EACH (crew, workload->crews, workload->crew_count) {
+            int64_t offered = round ? crew->size - crew->least : crew->least;
+            int64_t count = crew->awaits ? 0 : MIN(offered, workload->least - *size);
+            requests_add_pods(arena, &sum, crew->template, count);
+            *size += count;
+        }
+    return sum;
 }

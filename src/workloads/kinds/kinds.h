@@ -24,18 +24,19 @@ struct number_terms {
     int64_t most;
 };
 
-bool read_number(const json_t *tree, const char *path, const char *key, struct number_terms terms,
+bool spec_number(const json_t *tree, const char *path, const char *key, struct number_terms terms,
                  int64_t *number, struct error *err);
 
 /* `words` has commas between them. `*choice` stays if the key is missing. */
-bool read_choice(const json_t *tree, const char *path, const char *key, const char *words,
+bool spec_choice(const json_t *tree, const char *path, const char *key, const char *words,
                  int *choice, struct error *err);
 
 /* Reads `replicas` and `template`. The crew is good until the next is added. NULL on failure. */
 struct crew *crew_read(struct workload *workload, const char *name, const json_t *spec,
                        const char *path, struct error *err);
 struct crew *crew_add(struct workload *workload, struct crew crew);
-bool crew_require_container(const struct crew *crew, const char *name, struct error *err);
+bool crew_require_container(const struct workload *workload, const struct crew *crew,
+                            struct error *err); /* The one that its kind names. */
 uint64_t crew_bit(const struct workload *workload, const struct crew *crew);
 
 json_t *workload_hold(struct workload *workload, json_t *tree); /* Takes it over, and returns it. */

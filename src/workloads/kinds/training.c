@@ -15,14 +15,13 @@ static const struct crew *manned(const struct workload *workload, const char *na
     return crew && crew->size ? crew : NULL;
 }
 
-static bool read_typed_crews(struct workload *workload, const char *types, const char *container,
-                             struct error *err)
+static bool read_typed_crews(struct workload *workload, const char *types, struct error *err)
 {
     if (!t9k_read_replica_specs(workload, err))
         return false;
     EACH (crew, workload->crews, workload->crew_count)
-        if (!read_choice(crew->spec, crew->path, "type", types, &(int){0}, err) ||
-            !crew_require_container(crew, container, err))
+        if (!spec_choice(crew->spec, crew->path, "type", types, &(int){0}, err) ||
+            !crew_require_container(workload, crew, err))
             return false;
     return t9k_read_run_policy(workload, err);
 }
@@ -38,10 +37,10 @@ static bool check_torchrun(const struct workload *workload, struct error *err)
     int64_t number;
     if (workload->elastic && !uses_torchrun(workload))
         return FAIL(err, "spec.elastic needs " TORCHRUN ".enabled");
-    return read_number(config, TORCHRUN, "maxRestarts", (struct number_terms){0, 0, INT32_MAX},
+    return spec_number(config, TORCHRUN, "maxRestarts", (struct number_terms){0, 0, INT32_MAX},
                        &number, err) &&
-           (read_choice(config, TORCHRUN, "procPerNode", "gpu, cpu, auto", &(int){0}, err) ||
-            read_number(config, TORCHRUN, "procPerNode", (struct number_terms){1, 1, MOST_REPLICAS},
+           (spec_choice(config, TORCHRUN, "procPerNode", "gpu, cpu, auto", &(int){0}, err) ||
+            spec_number(config, TORCHRUN, "procPerNode", (struct number_terms){1, 1, MOST_REPLICAS},
                         &number, err));
 }
 
@@ -98,7 +97,7 @@ void pytorch_wire(const struct workload *workload, struct replica replica, json_
 bool tensorflow_read(struct workload *workload, struct error *err)
 {
     workload->port = TENSORFLOW_PORT;
-    if (!read_typed_crews(workload, "chief, worker, ps, evaluator", "tensorflow", err))
+    if (!read_typed_crews(workload, "chief, worker, ps, evaluator", err))
         return false;
     const struct crew *chief = manned(workload, "chief");
     const struct crew *lead = chief ? chief : manned(workload, "worker");
@@ -116,14 +115,14 @@ void tensorflow_wire(const struct workload *workload, struct replica replica, js
 
 bool xgboost_read(struct workload *workload, struct error *err)
 {
-    if (!read_typed_crews(workload, "master, worker", "xgboost", err))
+    if (!read_typed_crews(workload, "master, worker", err))
         return false;
     const struct crew *master = manned(workload, "master");
     if (!master || master->size != 1)
         return FAIL(err, "spec.replicaSpecs needs exactly one master");
     const json_t *ports = field(workload_container(workload, master->template), "ports");
-    workload->port =
-        field_integer(list_find(ports, "name", "xgboost-port"), "containerPort", XGBOOST_PORT);
+    workload->port = field_integer(list_find_nocase(ports, "name", "xgboost-port"), "containerPort",
+                                   XGBOOST_PORT);
     workload_follow(workload, master);
     workload->rendezvous = master;
     return true;

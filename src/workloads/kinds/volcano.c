@@ -2,8 +2,6 @@
 #include "workloads/kinds/kinds.h"
 #include "workloads/life/reflexes.h"
 
-#define VOLCANO_JOB_NAME "volcano.sh/job-name"
-
 enum {
     USUAL_MOST_RETRIES = 3,
 };
@@ -13,7 +11,8 @@ static bool read_task(struct workload *workload, const json_t *task, size_t plac
 {
     struct arena *arena = &workload->memory;
     const char *path = arena_printf(arena, "spec.tasks[%zu]", place);
-    const char *name = text_or(field_text(task, "name"), arena_printf(arena, "default%zu", place));
+    const char *name =
+        text_or(field_string(task, "name"), arena_printf(arena, "default%zu", place));
     struct crew *crew = crew_read(workload, name, task, path, err);
     if (!crew)
         return false;
@@ -21,9 +20,9 @@ static bool read_task(struct workload *workload, const json_t *task, size_t plac
     crew->awaits_any = field_is(task, "dependsOn.iteration", "any");
     if (field(task, "partitionPolicy.networkTopology"))
         workload_remark(workload, "%s.partitionPolicy.networkTopology has no effect", path);
-    return read_number(task, path, "minAvailable", (struct number_terms){crew->size, 0, crew->size},
+    return spec_number(task, path, "minAvailable", (struct number_terms){crew->size, 0, crew->size},
                        &crew->least, err) &&
-           read_number(task, path, "maxRetry",
+           spec_number(task, path, "maxRetry",
                        (struct number_terms){USUAL_MOST_RETRIES, -1, INT32_MAX},
                        &crew->restart_limit, err) &&
            reflexes_check(task, path, err);
@@ -52,8 +51,9 @@ static bool read_dependencies(struct workload *workload, struct error *err)
 static bool check_volumes(const struct workload *workload, struct error *err)
 {
     EACH_ITEM (volume, field(workload->spec, "volumes"))
-        if (!*field_text(volume.value, "mountPath") ||
-            (!*field_text(volume.value, "volumeClaimName") && !field(volume.value, "volumeClaim")))
+        if (!*field_string(volume.value, "mountPath") ||
+            (!*field_string(volume.value, "volumeClaimName") &&
+             !field(volume.value, "volumeClaim")))
             return FAIL(err,
                         "spec.volumes[%zu] needs a mountPath, and either volumeClaimName or "
                         "volumeClaim",
@@ -66,7 +66,7 @@ bool volcano_read(struct workload *workload, struct error *err)
     const json_t *spec = workload->spec;
     int64_t of_tasks = 0;
     int64_t number;
-    workload->queue = text_or(field_text(spec, "queue"), DEFAULT_QUEUE);
+    workload->queue = text_or(field_string(spec, "queue"), DEFAULT_QUEUE);
     EACH_ITEM (task, field(spec, "tasks"))
         if (!read_task(workload, task.value, task.next - 1, err))
             return false;
@@ -74,13 +74,13 @@ bool volcano_read(struct workload *workload, struct error *err)
         of_tasks += crew->least;
     bool valid =
         (workload->crew_count || FAIL(err, "spec.tasks must list a task")) &&
-        read_number(spec, "spec", "minAvailable",
+        spec_number(spec, "spec", "minAvailable",
                     (struct number_terms){0, 0, (int64_t)workload->size}, &workload->least, err) &&
-        read_number(spec, "spec", "maxRetry", (struct number_terms){0, 0, INT32_MAX},
+        spec_number(spec, "spec", "maxRetry", (struct number_terms){0, 0, INT32_MAX},
                     &workload->restart_budget, err) &&
-        read_number(spec, "spec", "minSuccess", (struct number_terms){1, 1, INT32_MAX}, &number,
+        spec_number(spec, "spec", "minSuccess", (struct number_terms){1, 1, INT32_MAX}, &number,
                     err) &&
-        read_number(spec, "spec", "ttlSecondsAfterFinished", (struct number_terms){0, 0, INT32_MAX},
+        spec_number(spec, "spec", "ttlSecondsAfterFinished", (struct number_terms){0, 0, INT32_MAX},
                     &number, err) &&
         reflexes_check(spec, "spec", err) && read_dependencies(workload, err) &&
         check_volumes(workload, err) && volcano_read_plugins(workload, err);
@@ -104,10 +104,10 @@ static void mount_volumes(const struct workload *workload, json_t *pod)
         const char *name = arena_printf(&passing, "job-volume-%zu", volume.next - 1);
         const char *made = arena_printf(&passing, "%s-%s", workload->name,
                                         claim_suffix(workload, volume.next - 1).text);
-        pod_add_volume(pod, json_pack("{s:s, s:{s:s}}", "name", name, "persistentVolumeClaim",
-                                      "claimName",
-                                      text_or(field_text(volume.value, "volumeClaimName"), made)));
-        pod_mount(pod, name, field_text(volume.value, "mountPath"), NULL);
+        pod_add_volume(
+            pod, json_pack("{s:s, s:{s:s}}", "name", name, "persistentVolumeClaim", "claimName",
+                           text_or(field_string(volume.value, "volumeClaimName"), made)));
+        pod_mount(pod, name, field_string(volume.value, "mountPath"), NULL);
     }
     arena_free(&passing);
 }
@@ -126,9 +126,7 @@ static void mark(const struct workload *workload, struct replica replica, json_t
     map_print(marks, "volcano.sh/task-index", "%ld", replica.index);
     map_print(marks, "volcano.sh/queue-name", "%s", workload->queue);
     EACH (key, inherited, ARRAY_LEN(inherited))
-        offer_text(
-            marks, *key,
-            text_or(object_annotation(workload->job, *key), object_label(workload->job, *key)));
+        offer_text(marks, *key, object_mark(workload->job, *key));
 }
 
 void volcano_dress(const struct workload *workload, struct replica replica, json_t *pod,
@@ -139,46 +137,31 @@ void volcano_dress(const struct workload *workload, struct replica replica, json
     int64_t partition = field_integer(replica.crew->spec, "partitionPolicy.partitionSize", 0);
     mark(workload, replica, annotations);
     mark(workload, replica, labels);
-    map_print(labels, "volcano.sh/job-namespace", "%s", workload->space);
+    map_print(labels, VOLCANO_JOB_SPACE, "%s", workload->space);
     if (partition > 0)
         map_print(labels, "volcano.sh/partition-id", "%ld", replica.index / partition);
     map_print(annotations, KUBE_GROUP, "%s-%s", workload->name, workload->uid);
     map_print(annotations, "volcano.sh/job-version", "%ld", terms.version);
-    offer_text(annotations, VOLCANO_NUMA_POLICY, field_text(replica.crew->spec, "topologyPolicy"));
+    offer_text(annotations, VOLCANO_NUMA_POLICY,
+               field_string(replica.crew->spec, "topologyPolicy"));
     offer_text(field(pod, "spec"), "schedulerName",
-               text_or(field_text(workload->spec, "schedulerName"), VOLCANO_SCHEDULER));
+               text_or(field_string(workload->spec, "schedulerName"), VOLCANO_SCHEDULER));
     offer_text(field(pod, "spec"), "priorityClassName",
-               field_text(workload->spec, "priorityClassName"));
+               field_string(workload->spec, "priorityClassName"));
     mount_volumes(workload, pod);
 }
 
-static void add_pods(struct arena *arena, struct amounts *sum, const struct crew *crew,
-                     int64_t count)
-{
-    struct amounts requests = crew_requests(arena, crew);
-    EACH (each, requests.items, count ? requests.count : 0)
-        *amounts_slot(arena, sum, each->name) += each->quantity * count;
-}
-
-/* Tasks that wait for others cannot be in the gang, which would wait for them in turn. Of the rest,
- * each task's own minimum counts first. */
 static json_t *group_spec(const struct workload *workload)
 {
     struct arena passing = {0};
-    struct amounts resources = {0};
+    int64_t size;
+    struct amounts resources = workload_gang_requests(&passing, workload, &size);
     json_t *minima = json_object();
-    int64_t left = workload->least;
-    for (int round = 0; round < 2; round++)
-        EACH (crew, workload->crews, workload->crew_count) {
-            int64_t count =
-                crew->awaits ? 0 : MIN(left, round ? crew->size - crew->least : crew->least);
-            add_pods(&passing, &resources, crew, count);
-            left -= count;
-            json_object_set_new(minima, crew->name, json_integer(crew->awaits ? 0 : crew->least));
-        }
-    json_t *spec = json_pack("{s:I, s:o, s:o, s:s}", "minMember",
-                             (json_int_t)(workload->least - left), "minTaskMember", minima,
-                             "minResources", amounts_to_json(resources), "queue", workload->queue);
+    EACH (crew, workload->crews, workload->crew_count)
+        json_object_set_new(minima, crew->name, json_integer(crew->awaits ? 0 : crew->least));
+    json_t *spec =
+        json_pack("{s:I, s:o, s:o, s:s}", "minMember", (json_int_t)size, "minTaskMember", minima,
+                  "minResources", amounts_to_json(resources), "queue", workload->queue);
     map_copy(spec, "priorityClassName", field(workload->spec, "priorityClassName"));
     map_copy(spec, "networkTopology", field(workload->spec, "networkTopology"));
     arena_free(&passing);
@@ -195,15 +178,14 @@ static void pass_on(const struct workload *workload, json_t *group, const char *
 
 void volcano_equip(const struct workload *workload, json_t *accessories)
 {
-    json_t *group =
-        owned_object(workload, "scheduling.volcano.sh/v1beta1", "PodGroup", workload->uid);
+    json_t *group = owned_object(workload, VOLCANO_VERSION, "PodGroup", workload->uid);
     pass_on(workload, group, "metadata.labels");
     pass_on(workload, group, "metadata.annotations");
     json_object_set_new(group, "spec", group_spec(workload));
     json_array_append_new(accessories, group);
     EACH_ITEM (volume, field(workload->spec, "volumes")) {
         /* Volcano's controller writes the name of the claim that it made beside its terms. */
-        if (*field_text(volume.value, "volumeClaimName"))
+        if (*field_string(volume.value, "volumeClaimName"))
             continue;
         json_t *claim = owned_object(workload, "v1", "PersistentVolumeClaim",
                                      claim_suffix(workload, volume.next - 1).text);

@@ -24,7 +24,7 @@ static const char *phase_of_replica(const struct report *report, size_t ordinal)
     const struct logbook *book = report->book;
     const struct sighting *pod = existing_pod(report->scene, ordinal);
     if (pod && pod->uid && !pod->leaving)
-        return stage_names[pod->stage];
+        return phase_names[pod->phase];
     return book->fate || book->paused || book->lines[ordinal].fate ? DELETED : CREATING;
 }
 
@@ -60,7 +60,7 @@ static void add_condition(const struct report *report, const char *type, bool ho
     const char *truth = holds ? "True" : "False";
     struct timestamp now = timestamp_of(report->scene->now_ms);
     const char *since =
-        field_is(earlier, "status", truth) ? field_text(earlier, "lastTransitionTime") : "";
+        field_is(earlier, "status", truth) ? field_string(earlier, "lastTransitionTime") : "";
     json_array_append_new(list_at(report->status, "conditions"),
                           json_pack("{s:s, s:s, s:s*, s:s*, s:s}", "type", type, "status", truth,
                                     "reason", text_or(reason, NULL), "message",

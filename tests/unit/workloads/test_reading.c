@@ -1,5 +1,6 @@
 #include "testing.h"
 #include "workloads/rehearsal.h"
+#include "workloads/syntax/trees.h"
 
 #define WORKER "replicaSpecs: [{type: w, " TEMPLATE "}]"
 #define RUNNING(word)                                                                              \
@@ -26,6 +27,8 @@ static void a_flaw_is_named_by_its_field(void **state)
          "spec.successRules[0] names the type \"x\""},
         {"GenericJob", "failureRules: [{w: [1]}], " WORKER,
          "spec.failureRules[0].w must list indexes below 1"},
+        {"GenericJob", "failureRules: [{w: [0.5]}], " WORKER, "spec.failureRules[0].w must list"},
+        {"GenericJob", "failureRules: [{w: 0}], " WORKER, "spec.failureRules[0].w must list"},
         {"GenericJob", "failureRules: [{}], " WORKER, "spec.failureRules[0] must name a replica"},
         {"GenericJob", "cleanUpPolicy: Some, " WORKER, "spec.cleanUpPolicy must be one of"},
         {"GenericJob", "scheduler: {t9kScheduler: {priority: 101}}, " WORKER,
@@ -84,6 +87,21 @@ static void only_a_generic_jobs_own_variables_are_replaced(void **state)
     rehearsal_free(&job);
 }
 
+static void a_variable_in_lower_case_displaces_none_of_the_frameworks(void **state)
+{
+    struct rehearsal job;
+    rehearsal_begin(&job, "PyTorchTrainingJob",
+                    "replicaSpecs: [{type: w, template: {spec: {containers: [{env: ["
+                    "{name: rank, value: own}, {name: WORLD_SIZE, value: own}]}]}}}]");
+    json_t *pod =
+        workload_pod(&job.workload, workload_replica(&job.workload, 0), (struct pod_terms){0});
+    const json_t *env = field(workload_container(&job.workload, pod), "env");
+    assert_string_equal(field_string(list_find(env, "name", "RANK"), "value"), "0");
+    assert_string_equal(field_string(list_find(env, "name", "WORLD_SIZE"), "value"), "own");
+    json_decref(pod);
+    rehearsal_free(&job);
+}
+
 static void what_every_replica_repeats_is_bounded(void **state)
 {
     for (int size = 8181; size <= 8182; size++) {
@@ -94,6 +112,24 @@ static void what_every_replica_repeats_is_bounded(void **state)
                             size == 8181 ? "" : "spec.service.ports must be at most 8192 bytes");
         rehearsal_free(&job);
     }
+}
+
+static void a_gang_takes_each_minimum_first_and_no_task_that_waits(void **state)
+{
+#define TAKING(cpus) "template: {spec: {containers: [{resources: {limits: {cpu: " #cpus "}}}]}}"
+    static const char spec[] = "minAvailable: 4, tasks: ["
+                               "{name: a, replicas: 5, minAvailable: 1, " TAKING(
+                                   1) "}, "
+                                      "{name: b, replicas: 2, minAvailable: 1, " TAKING(
+                                          10) "}, "
+                                              "{name: c, dependsOn: {name: [a]}, " TAKING(100) "}]";
+    struct rehearsal job;
+    int64_t size;
+    assert_string_equal(rehearsal_read(&job, "Job", spec), "");
+    expect_number("cpus", amounts_get(workload_gang_requests(scratch, &job.workload, &size), CPU),
+                  13 * MILLI);
+    expect_number("size", size, 4);
+    rehearsal_free(&job);
 }
 
 static void a_claim_that_volcano_has_made_is_used(void **state)
@@ -154,7 +190,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_flaw_is_named_by_its_field),
         TEST(only_a_generic_jobs_own_variables_are_replaced),
+        TEST(a_variable_in_lower_case_displaces_none_of_the_frameworks),
         TEST(what_every_replica_repeats_is_bounded),
+        TEST(a_gang_takes_each_minimum_first_and_no_task_that_waits),
         TEST(a_claim_that_volcano_has_made_is_used),
         TEST(a_launcher_resumes_as_told_and_may_share_a_node),
         TEST(a_logbook_that_is_anothers_or_spoilt_does_no_harm),
