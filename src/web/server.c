@@ -43,7 +43,7 @@ void headers_add(struct evhttp_request *request, const char *type)
         evhttp_add_header(headers, "Content-Type", type);
 }
 
-void visit_destroy(struct visit *visit)
+void visit_close(struct visit *visit)
 {
     DL_DELETE(visit->server->visits, visit);
     stream_free(visit);
@@ -73,7 +73,7 @@ void visit_send(struct visit *visit)
         evbuffer_add(evhttp_request_get_output_buffer(visit->http), buffer_text(&visit->text),
                      visit->text.size);
     evhttp_send_reply(visit->http, visit->status, NULL, NULL);
-    visit_destroy(visit);
+    visit_close(visit);
 }
 
 static void work(struct errand *errand, size_t thread)
@@ -108,9 +108,8 @@ static bool has_room(struct visit *visit)
            visit_fail(visit, HTTP_TOO_MANY, "There are too many requests at once.");
 }
 
-static void on_request(struct evhttp_request *request, void *context)
+struct visit *visit_open(struct server *server, struct evhttp_request *request)
 {
-    struct server *server = context;
     struct visit *visit = xcalloc(1, sizeof *visit);
     *visit = (struct visit){{work, finish}, server, .http = request, .token = ""};
     visit->session =
@@ -118,6 +117,13 @@ static void on_request(struct evhttp_request *request, void *context)
                          .settings = server->terms.settings};
     visit->parameters.tqh_last = &visit->parameters.tqh_first;
     DL_APPEND(server->visits, visit);
+    return visit;
+}
+
+static void on_request(struct evhttp_request *request, void *context)
+{
+    struct server *server = context;
+    struct visit *visit = visit_open(server, request);
     if (visit_route(visit) && has_room(visit))
         workers_give(server->workers, &visit->errand);
     else

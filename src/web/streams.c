@@ -78,7 +78,7 @@ void stream_continue(struct visit *visit)
         loop_set_timer(visit->stream->timer, visit->has_more ? 0 : ASK_EVERY_MS);
     } else if (visit->stream) {
         evhttp_send_reply_end(visit->http);
-        visit_destroy(visit);
+        visit_close(visit);
     } else {
         visit_send(visit);
     }

@@ -75,8 +75,9 @@ struct visit {
 
 /* Takes over the listening socket, and serves until SIGTERM or SIGINT. */
 void server_run(struct web_terms terms, int listener);
-void visit_send(struct visit *visit); /* Its answer. It is then destroyed. */
-void visit_destroy(struct visit *visit);
+struct visit *visit_open(struct server *server, struct evhttp_request *request);
+void visit_send(struct visit *visit); /* Its answer. It is then closed. */
+void visit_close(struct visit *visit);
 void headers_add(struct evhttp_request *request, const char *type);
 
 /* routes.c */

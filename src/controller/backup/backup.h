@@ -27,6 +27,10 @@ bool backup_restore(struct arena *arena, const char *home, const struct restore_
 bool backup_write(struct arena *arena, struct store *store, const char *file, uint64_t *jobs,
                   struct error *err);
 
+/* Reads all of it, and gives NULL if it is damaged. The caller closes the result. */
+struct store *backup_open(const char *file, struct stamp *stamp, struct copied *content,
+                          struct error *err);
+
 #define DRAFT_MARK ".unfinished-"
 
 /* draft.c: a private file that is written under another name, and removed if a signal ends the

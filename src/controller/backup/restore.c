@@ -23,10 +23,35 @@ struct restore {
     struct stamp stamp; /* Of the restored store. */
 };
 
-static bool verify_backup(struct restore *restore, struct error *err)
+static bool verify(struct store *backup, const char *file, struct stamp *stamp,
+                   struct copied *content, struct error *err)
+{
+    if (store_is_blank(backup))
+        return FAIL(err, "%s is empty", file);
+    store_begin(backup, STORE_READ);
+    store_check_file(backup);
+    *stamp = store_read_stamp(backup);
+    *content = store_copy(backup, stamp, NULL);
+    if (!store_end(backup, err))
+        return FAIL(err, "%s is damaged: %s", file, err->text);
+    /* A store that an earlier restore set aside has no checksum. */
+    return (!stamp->backup_ms && !stamp->checksum) || stamp->checksum == content->checksum ||
+           FAIL(err, "%s is damaged: its checksum is wrong", file);
+}
+
+struct store *backup_open(const char *file, struct stamp *stamp, struct copied *content,
+                          struct error *err)
+{
+    struct store *backup = store_open_backup(file, err);
+    if (!backup || verify(backup, file, stamp, content, err))
+        return backup;
+    store_close(backup);
+    return NULL;
+}
+
+static bool take_backup(struct restore *restore, struct error *err)
 {
     const char *file = restore->options->file;
-    struct stamp *stamp = &restore->evidence.backup;
     struct stat status;
     if (stat(file, &status) < 0)
         return FAIL(err, "cannot read %s: %m", file);
@@ -34,22 +59,9 @@ static bool verify_backup(struct restore *restore, struct error *err)
         return FAIL(err, "%s is the store itself; copy it with \"sluice backup\"", file);
     if (!S_ISREG(status.st_mode))
         return FAIL(err, "%s is not a plain file", file);
-    restore->backup = store_open_backup(file, err);
-    if (!restore->backup)
-        return false;
-    if (store_is_blank(restore->backup))
-        return FAIL(err, "%s is empty", file);
-    store_begin(restore->backup, STORE_READ);
-    store_check_file(restore->backup);
-    *stamp = store_read_stamp(restore->backup);
-    restore->content = store_copy(restore->backup, stamp, NULL);
-    restore->evidence.highest = stamp->counters;
-    if (!store_end(restore->backup, err))
-        return FAIL(err, "%s is damaged: %s", file, err->text);
-    /* A store that an earlier restore set aside has no checksum. */
-    return (!stamp->backup_ms && !stamp->checksum) ||
-           stamp->checksum == restore->content.checksum ||
-           FAIL(err, "%s is damaged: its checksum is wrong", file);
+    restore->backup = backup_open(file, &restore->evidence.backup, &restore->content, err);
+    restore->evidence.highest = restore->evidence.backup.counters;
+    return restore->backup != NULL;
 }
 
 enum finding {
@@ -205,7 +217,7 @@ bool backup_restore(struct arena *arena, const char *home, const struct restore_
 {
     struct restore restore = {arena, home, options};
     bool restored =
-        verify_backup(&restore, err) && premises_occupy(arena, home, err) &&
+        take_backup(&restore, err) && premises_occupy(arena, home, err) &&
         choose_locations(&restore, err) && gather_evidence(&restore, err) &&
         (location_is_url(restore.target) ? restore_to_database : restore_to_file)(&restore, err);
     store_close(restore.backup);
