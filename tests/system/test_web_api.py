@@ -163,6 +163,17 @@ def test_events(cluster, api):
     assert list(stream) == []
 
 
+def test_an_event_that_changes_no_state_gives_the_present_one(cluster, api):
+    job = cluster.submit("-H", "true")
+    stream = api.events()
+    assert next(stream)[0] == "hello"
+    cluster.run("bmod", "-J", "renamed", job)
+    data = next(stream)[2]
+    assert (data["kind"], data["state"]) == ("modified", "held")
+    last = api.get(f"/jobs/{job}")["history"][-1]
+    assert (last["kind"], last["state"]) == ("modified", "held")
+
+
 def test_bad_requests_get_a_clear_4xx(cluster, api):
     for fields, status, words in [
             ({}, 400, "either"), ({"command": "a", "script": "b"}, 400, "either"),

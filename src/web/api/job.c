@@ -33,8 +33,14 @@ static json_t *history_json(const struct row *row)
     submission.actor = row->job->owner->user;
     json_t *history = json_pack("[o]", event_json(row->arena, &submission, true));
     struct row_events events = row_events(row);
-    EACH (event, events.items, events.count)
-        json_array_append_new(history, event_json(row->arena, *event, false));
+    uint32_t state = submission.state;
+    EACH (each, events.items, events.count) {
+        Pb__Event event = **each;
+        /* One such as a modification is stored with no state, and leaves the last in force. */
+        state = event.state < JOB_STATES ? event.state : state;
+        event.state = state;
+        json_array_append_new(history, event_json(row->arena, &event, false));
+    }
     return history;
 }
 

@@ -35,10 +35,12 @@ static void add(struct news *news, struct news_item item)
 void news_add_event(struct core *core, const struct job_event *event)
 {
     const struct job *job = core->news ? engine_find_job(core->engine, event->job) : NULL;
-    if (job)
-        add(core->news,
-            (struct news_item){event->job, event->time_ms, event->other, job->owner, event->count,
-                               indices_at(&job->indices, event->first), event->kind, event->state});
+    if (!job)
+        return;
+    uint8_t state = event->state < JOB_STATES ? event->state : job->marks[event->first].state;
+    add(core->news,
+        (struct news_item){event->job, event->time_ms, event->other, job->owner, event->count,
+                           indices_at(&job->indices, event->first), event->kind, state});
 }
 
 void news_add_submission(struct core *core, const struct job *job, bool held)
