@@ -164,6 +164,10 @@ def test_long_output_comes_in_parts(cluster, visit):
     page.click("[name=later]")
     both = first + shows(lambda text: text != first)
     assert "".join(f"{number}\n" for number in range(1, 200001)).startswith(both)
+    page.click("[name=later]")
+    shows(lambda text: not both.endswith(text))
+    page.click("[name=earlier]")
+    shows(lambda text: first + text == both)
 
 
 def test_an_array_and_its_elements(cluster, visit):

@@ -137,7 +137,7 @@ function elements(job) {
       h("input", {
         type: "number",
         name: "index",
-        min: 0,
+        min: 1,
         required: true,
         placeholder: t("elements.index"),
         "aria-label": t("elements.index"),

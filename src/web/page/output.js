@@ -11,8 +11,9 @@ import { button, card, note, refusal, switcher } from "./widgets.js";
 /** @import { Excerpt } from "./types.js" */
 /** @typedef {"private" | "array" | "early" | "growing" | "final"} Phase */
 
-// The most that the server sends at once. The pane holds at most twice as much.
-const PART_BYTES = 256 * 1024;
+// The most that the server sends at once, and the most that the pane holds.
+const PART_BYTES = 128 * 1024;
+const PANE_BYTES = 4 * PART_BYTES;
 const SEAM_LENGTH = 64;
 const POLL_MS = 1000;
 
@@ -57,7 +58,7 @@ export function outputPane(path) {
     const joins =
       added.text.startsWith(seam) &&
       added.size >= held.next &&
-      added.size - held.offset <= 2 * PART_BYTES &&
+      added.size - held.offset <= PANE_BYTES &&
       added.size - added.offset <= PART_BYTES;
     const whole = joins
       ? { ...added, offset: held.offset, text: held.text + added.text.slice(seam.length) }

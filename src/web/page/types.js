@@ -1,4 +1,4 @@
-// The shapes of ../openapi.yaml that the page reads, for the type checker. No browser loads this.
+// The shapes of ../openapi.json that the page reads, for the type checker. No browser loads this.
 
 /**
  * @typedef {"pending" | "held" | "running" | "suspended" | "stopped" | "done" | "failed"} State
