@@ -164,11 +164,17 @@ void core_answer(struct core *core, struct call *call, const Pb__Reply *reply)
     send_reply(core, call, packed);
 }
 
+void call_conclude(struct core *core, struct call *call, struct refusal refusal,
+                   const Pb__Reply *reply)
+{
+    Pb__Reply bare = PB__REPLY__INIT;
+    bare.refusal = refusal_to_wire(&call->arena, refusal);
+    core_answer(core, call, reply && !refusal.code ? reply : &bare);
+}
+
 void call_refuse(struct core *core, struct call *call, struct refusal refusal)
 {
-    Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(&call->arena, refusal);
-    core_answer(core, call, &reply);
+    call_conclude(core, call, refusal, NULL);
 }
 
 Pb__Result *reply_add_result(struct arena *arena, Pb__Reply *reply, struct refusal refusal)

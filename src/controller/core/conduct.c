@@ -132,10 +132,5 @@ static struct refusal serve(struct core *core, struct call *call)
 
 void handle_checkpoint(struct core *core, struct call *call)
 {
-    Pb__Reply reply = PB__REPLY__INIT;
-    struct refusal refusal = serve(core, call);
-    if (refusal.code)
-        call_refuse(core, call, refusal);
-    else
-        core_answer(core, call, &reply);
+    call_conclude(core, call, serve(core, call), NULL);
 }

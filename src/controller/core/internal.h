@@ -16,6 +16,10 @@ bool calls_receive(struct core *core, struct link *link, const struct frame *fra
 void call_resume(struct core *core, struct call *call);
 void call_end(struct core *core, struct call *call);
 void call_refuse(struct core *core, struct call *call, struct refusal refusal);
+
+/* Answers with the refusal, if it is one, and otherwise with `reply`. NULL is an empty reply. */
+void call_conclude(struct core *core, struct call *call, struct refusal refusal,
+                   const Pb__Reply *reply);
 void call_lend_to_shell(struct core *core, struct call *call);
 struct subject identity_subject(const struct core *core, const Pb__Identity *identity,
                                 struct arena *arena);

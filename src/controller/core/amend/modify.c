@@ -317,9 +317,5 @@ void handle_modify(struct core *core, struct call *call)
     MESSAGE_EACH (draft, modifying.order, drafts)
         if (refuse_long_comment(core, call, (*draft)->text))
             return;
-    struct refusal refusal = modify(&modifying);
-    if (refusal.code)
-        call_refuse(core, call, refusal);
-    else
-        core_answer(core, call, &modifying.reply);
+    call_conclude(core, call, modify(&modifying), &modifying.reply);
 }

@@ -24,6 +24,21 @@ static struct job *element_at_hand(struct core *core, struct call *call, job_id 
     return job_at_hand(core, call, id, &selection);
 }
 
+/* The same for the elements named, of which it picks those in the picking's states. */
+static struct job *pick_at_hand(struct core *core, struct call *call, const Pb__Target *target,
+                                struct picking *picking)
+{
+    if (!target ||
+        !indices_from_wire(&call->arena, target->indices, target->n_indices, &picking->selection)) {
+        call_refuse(core, call, (struct refusal){REFUSED_MALFORMED});
+        return NULL;
+    }
+    struct job *job = job_at_hand(core, call, target->job, &picking->selection);
+    if (job)
+        members_pick(picking, job, &call->arena);
+    return job;
+}
+
 /* Elements need terms of their own in order to stand elsewhere than the rest of their array. */
 static struct refusal set_apart(struct core *core, struct call *call, struct picking *picking)
 {
@@ -68,22 +83,18 @@ void handle_move(struct core *core, struct call *call)
 {
     const Pb__Move *order = call->message->move;
     struct picking picking = {.states = STATES_WAITING, .spared_states = STATES_WAITING};
-    if (!indices_from_wire(&call->arena, order->indices, order->n_indices, &picking.selection)) {
-        call_refuse(core, call, (struct refusal){REFUSED_MALFORMED});
-        return;
-    }
-    struct job *job = job_at_hand(core, call, order->job, &picking.selection);
+    Pb__Target target = {
+        .job = order->job, .indices = order->indices, .n_indices = order->n_indices};
+    struct job *job = pick_at_hand(core, call, &target, &picking);
     if (!job)
         return;
-    members_pick(&picking, job, &call->arena);
     struct refusal refusal = started_or_forwarded(set_apart(core, call, &picking), job, call);
     Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(&call->arena, refusal);
     /* Each pushes on the one before it, so at the top the last goes first. */
     for (size_t i = 0; i < picking.count && !refusal.code; i++)
         reply.position =
             move(core, call, picking.items[order->from_bottom ? i : picking.count - 1 - i].member);
-    core_answer(core, call, &reply);
+    call_conclude(core, call, refusal, &reply);
 }
 
 static bool has_system_priority(const struct job *job)
@@ -104,6 +115,15 @@ static struct refusal check_swap(const struct job *first, const struct job *seco
     return (struct refusal){first == second ? REFUSED_MALFORMED : REFUSED_NOTHING};
 }
 
+static void note_swap(struct core *core, struct call *call, const struct job *job,
+                      const struct job *other)
+{
+    const char *place = arena_printf(&call->arena, "of job %lu", other->id);
+    job_write_event(core, call, job, (struct job_event){EVENT_MOVED, .comment = place});
+    if (job->owner != call->caller->uid)
+        audit_line(core, call, "move", "job %lu: to the place %s", job->id, place);
+}
+
 void handle_swap(struct core *core, struct call *call)
 {
     const Pb__Swap *order = call->message->swap;
@@ -112,19 +132,14 @@ void handle_swap(struct core *core, struct call *call)
         first ? job_at_hand(core, call, order->second, &(struct indices){0}) : NULL;
     if (!second)
         return;
-    Pb__Reply reply = PB__REPLY__INIT;
     bool operates = caller_is_operator(core, call, &call->arena);
-    reply.refusal = refusal_to_wire(&call->arena, check_swap(first, second, operates));
-    struct job *jobs[] = {first, second};
-    if (!reply.refusal)
+    struct refusal refusal = check_swap(first, second, operates);
+    if (!refusal.code) {
         engine_swap_jobs(core->engine, first, second, operates);
-    for (size_t i = 0; !reply.refusal && i < ARRAY_LEN(jobs); i++) {
-        const char *place = arena_printf(&call->arena, "of job %lu", jobs[1 - i]->id);
-        job_write_event(core, call, jobs[i], (struct job_event){EVENT_MOVED, .comment = place});
-        if (jobs[i]->owner != call->caller->uid)
-            audit_line(core, call, "move", "job %lu: to the place %s", jobs[i]->id, place);
+        note_swap(core, call, first, second);
+        note_swap(core, call, second, first);
     }
-    core_answer(core, call, &reply);
+    call_conclude(core, call, refusal, NULL);
 }
 
 static void bar(struct core *core, struct call *call, struct job *member)
@@ -151,25 +166,15 @@ static bool may_bar(struct core *core, struct call *call, unsigned bars)
 void handle_bar(struct core *core, struct call *call)
 {
     const Pb__Bar *order = call->message->bar;
-    const Pb__Target *target = order->target;
     struct picking picking = {.states = STATES_UNFINISHED, .spared_states = STATES_UNFINISHED};
-    if (!target ||
-        !indices_from_wire(&call->arena, target->indices, target->n_indices, &picking.selection)) {
-        call_refuse(core, call, (struct refusal){REFUSED_MALFORMED});
+    if (!pick_at_hand(core, call, order->target, &picking))
         return;
-    }
-    struct job *job = job_at_hand(core, call, target->job, &picking.selection);
-    if (!job)
-        return;
-    members_pick(&picking, job, &call->arena);
     struct refusal refusal = may_bar(core, call, order->set | order->cleared)
                                  ? set_apart(core, call, &picking)
                                  : (struct refusal){REFUSED_PERMISSION};
     EACH (picked, picking.items, refusal.code ? 0 : picking.count)
         bar(core, call, picked->member);
-    Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal = refusal_to_wire(&call->arena, refusal);
-    core_answer(core, call, &reply);
+    call_conclude(core, call, refusal, NULL);
 }
 
 static struct refusal force(struct core *core, struct call *call, struct job *job)
@@ -204,12 +209,8 @@ void handle_force(struct core *core, struct call *call)
 {
     struct job *job =
         element_at_hand(core, call, call->message->force->job, call->message->force->index);
-    if (!job)
-        return;
-    Pb__Reply reply = PB__REPLY__INIT;
-    reply.refusal =
-        refusal_to_wire(&call->arena, started_or_forwarded(force(core, call, job), job, call));
-    core_answer(core, call, &reply);
+    if (job)
+        call_conclude(core, call, started_or_forwarded(force(core, call, job), job, call), NULL);
 }
 
 void handle_post(struct core *core, struct call *call)

@@ -171,12 +171,11 @@ void handle_survey(struct core *core, struct call *call)
     struct surveying surveying = {core,         core->engine,          call,
                                   &call->arena, call->message->survey, &outlook};
     struct strings observers = core->engine->policy->observers;
-    bool operates = caller_is_operator(core, call, &call->arena);
-    outlook.caller_observes = operates || strings_contain(observers, "ALL") ||
+    outlook.caller_observes = caller_is_operator(core, call, &call->arena) ||
+                              strings_contain(observers, "ALL") ||
                               strings_contain(observers, call->caller->user);
-    surveying.sees_all = operates || !core->engine->policy->hides_others_jobs;
-    reply.refusal = refusal_to_wire(&call->arena, survey(&surveying));
-    reply.outlook = reply.refusal ? NULL : &outlook;
+    surveying.sees_all = caller_sees_all_jobs(core, call, &call->arena);
+    reply.outlook = &outlook;
+    call_conclude(core, call, survey(&surveying), &reply);
     map_free(&surveying.cohorts);
-    core_answer(core, call, &reply);
 }
