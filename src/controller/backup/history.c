@@ -59,8 +59,8 @@ struct history *history_begin(struct store *store, const struct policy *policy)
     history->counters = store_read_counters(store);
     struct entities entities = store_read_entities(store, &arena);
     EACH (entity, entities.items, entities.count)
-        if ((entity->kind == ENTITY_LEDGER && !core_restore_entity(history->core, entity)) ||
-            (entity->kind == ENTITY_AMENDMENT && !core_restore_amendment(history->core, entity)))
+        if ((entity->kind == ENTITY_LEDGER || entity->kind == ENTITY_AMENDMENT) &&
+            !core_restore_entity(history->core, entity))
             store_reject(store, "fair share", 0);
     core_restore_policy(history->core);
     arena_free(&arena);

@@ -138,12 +138,6 @@ void core_destroy(struct core *core);
 /* Restoring, before anything else. Each fails on a record that makes no sense. A job's dependency
  * is restored once the jobs that it names are. */
 bool core_restore_entity(struct core *core, const struct entity *entity);
-bool core_restore_membership(struct core *core, const struct entity *entity);
-bool core_restore_amendment(struct core *core, const struct entity *entity);
-bool core_restore_token(struct core *core, const struct entity *entity);
-bool core_restore_use(struct core *core, const struct entity *entity);
-bool core_restore_partner(struct core *core, const struct entity *entity);
-bool core_restore_visit(struct core *core, const struct entity *entity);
 struct job *core_restore_job(struct core *core, const struct job_image *image);
 bool core_restore_dependency(struct core *core, struct job *job, const Pb__Condition *dependency);
 void core_restore_counters(struct core *core, struct counters counters);

@@ -237,14 +237,6 @@ Pb__Latch *latch_to_wire(struct arena *arena, const struct latch *latch)
     return wire;
 }
 
-static void write_entity(struct core *core, enum entity_kind kind, const char *name,
-                         const ProtobufCMessage *record)
-{
-    struct arena *memory = &core->round->arena;
-    VEC_PUSH(core->round->entities,
-             (struct entity){kind, arena_string(memory, name), message_pack(memory, record)});
-}
-
 static void write_host(struct core *core, const struct host *host, struct arena *arena)
 {
     Pb__HostRecord record = PB__HOST_RECORD__INIT;
@@ -256,7 +248,7 @@ static void write_host(struct core *core, const struct host *host, struct arena 
             MESSAGE_PUSH(arena, &record, attributes, *attributes_to_wire(arena, attribute, 1));
     }
     record.drain_ms = host->drain_ms;
-    write_entity(core, ENTITY_HOST, host->name, &record.base);
+    round_put_entity(core->round, ENTITY_HOST, host->name, &record.base);
 }
 
 static void write_queue(struct core *core, const struct queue *queue, struct arena *arena)
@@ -264,7 +256,7 @@ static void write_queue(struct core *core, const struct queue *queue, struct are
     Pb__QueueRecord record = PB__QUEUE_RECORD__INIT;
     record.closed = latch_to_wire(arena, &queue->closed);
     record.inactive = latch_to_wire(arena, &queue->inactive);
-    write_entity(core, ENTITY_QUEUE, queue->name, &record.base);
+    round_put_entity(core->round, ENTITY_QUEUE, queue->name, &record.base);
 }
 
 /* A ledger changes only with the state of a run, so it never causes a commit of its own. */
@@ -276,7 +268,7 @@ static void write_ledger(struct core *core, struct ledger *ledger)
     record.n_values = LEDGER_VALUES;
     while (record.n_values && ledger->values[record.n_values - 1] == 0)
         record.n_values--;
-    write_entity(core, ENTITY_LEDGER, ledger->name, &record.base);
+    round_put_entity(core->round, ENTITY_LEDGER, ledger->name, &record.base);
 }
 
 void records_write_changes(struct core *core)

@@ -1,6 +1,9 @@
 /* restore.c - stored records, back into the engine. */
+#include "controller/core/amend/amend.h"
+#include "controller/core/cloud/cloud.h"
 #include "controller/core/containers.h"
 #include "controller/core/partners/partners.h"
+#include "controller/core/watch/watch.h"
 
 #include <math.h>
 
@@ -284,7 +287,7 @@ static bool restore_ledger(struct engine *engine, const struct entity *entity, s
     return true;
 }
 
-bool core_restore_entity(struct core *core, const struct entity *entity)
+static bool restore_into_engine(struct core *core, const struct entity *entity)
 {
     static bool (*const restorers[])(struct engine *, const struct entity *, struct arena *) = {
         [ENTITY_HOST] = restore_host,
@@ -292,11 +295,30 @@ bool core_restore_entity(struct core *core, const struct entity *entity)
         [ENTITY_LEDGER] = restore_ledger,
     };
     struct arena arena = {0};
-    bool restored = (size_t)entity->kind < ARRAY_LEN(restorers) &&
-                    restorers[entity->kind](core->engine, entity, &arena);
+    bool restored = restorers[entity->kind](core->engine, entity, &arena);
     engine_clear_changes(core->engine);
     arena_free(&arena);
     return restored;
+}
+
+bool core_restore_entity(struct core *core, const struct entity *entity)
+{
+    static bool (*const restorers[])(struct core *, const struct entity *) = {
+        [ENTITY_HOST] = restore_into_engine,
+        [ENTITY_QUEUE] = restore_into_engine,
+        [ENTITY_LEDGER] = restore_into_engine,
+        [ENTITY_CLUSTER_KEY] = NULL, /* The shell reads it. */
+        [ENTITY_MEMBER] = enrolment_restore,
+        [ENTITY_INVITATION] = invitation_restore,
+        [ENTITY_AMENDMENT] = amendment_restore,
+        [ENTITY_TOKEN] = token_restore,
+        [ENTITY_USE] = timeline_restore,
+        [ENTITY_PARTNER] = partner_restore,
+        [ENTITY_VISIT] = visit_restore,
+        [ENTITY_CLOUD] = lending_restore,
+    };
+    return (size_t)entity->kind < ARRAY_LEN(restorers) &&
+           (!restorers[entity->kind] || restorers[entity->kind](core, entity));
 }
 
 void core_restore_counters(struct core *core, struct counters counters)

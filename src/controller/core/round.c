@@ -23,6 +23,15 @@ struct outgoing *round_send(struct round *round, uint64_t link, enum frame_kind 
     return &round->outgoing.items[round->outgoing.count - 1];
 }
 
+void round_put_entity(struct round *round, enum entity_kind kind, const char *name,
+                      const ProtobufCMessage *record)
+{
+    struct entity entity = {kind, arena_string(&round->arena, name)};
+    if (record)
+        entity.record = message_pack(&round->arena, record);
+    VEC_PUSH(round->entities, entity);
+}
+
 void round_destroy(struct round *round)
 {
     if (!round)

@@ -79,6 +79,9 @@ struct round {
 
 bool round_writes(const struct round *round);
 bool round_is_empty(const struct round *round);
+void round_put_entity(struct round *round, enum entity_kind kind, const char *name,
+                      const ProtobufCMessage *record); /* NULL deletes it. */
+
 /* The result is good until the next call. */
 struct outgoing *round_send(struct round *round, uint64_t link, enum frame_kind kind,
                             uint32_t stream, const ProtobufCMessage *message);

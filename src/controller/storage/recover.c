@@ -1,5 +1,4 @@
 /* recover.c - from the store to a working core, at start-up and after a failed commit. */
-#include "controller/core/cloud/cloud.h"
 #include "controller/storage/storage.h"
 
 struct recovery {
@@ -74,23 +73,6 @@ static void restore_dependency(struct recovery *recovery, job_id id)
     arena_free(&arena);
 }
 
-static bool restore_entity(struct core *core, const struct entity *entity)
-{
-    static bool (*const restorers[])(struct core *, const struct entity *) = {
-        [ENTITY_MEMBER] = core_restore_membership,
-        [ENTITY_INVITATION] = core_restore_membership,
-        [ENTITY_AMENDMENT] = core_restore_amendment,
-        [ENTITY_TOKEN] = core_restore_token,
-        [ENTITY_USE] = core_restore_use,
-        [ENTITY_PARTNER] = core_restore_partner,
-        [ENTITY_VISIT] = core_restore_visit,
-        [ENTITY_CLOUD] = core_restore_cloud,
-    };
-    if ((size_t)entity->kind < ARRAY_LEN(restorers) && restorers[entity->kind])
-        return restorers[entity->kind](core, entity);
-    return entity->kind == ENTITY_CLUSTER_KEY || core_restore_entity(core, entity);
-}
-
 bool storage_recover(struct store *store, struct core *core, struct error *err)
 {
     struct recovery recovery = {store, core};
@@ -100,7 +82,7 @@ bool storage_recover(struct store *store, struct core *core, struct error *err)
     core_restore_counters(core, store_read_counters(store));
     struct entities entities = store_read_entities(store, &arena);
     EACH (entity, entities.items, entities.count)
-        if (!restore_entity(core, entity))
+        if (!core_restore_entity(core, entity))
             damaged = entity->name;
     core_restore_policy(core);
     struct job_ids ids = store_find_jobs(store, &(struct job_search){INT64_MAX}, &arena);

@@ -82,6 +82,7 @@ struct amendment {
     UT_hash_handle hh;
 };
 
+bool amendment_restore(struct core *core, const struct entity *entity);
 struct amendment *amendment_find(const struct core *core, Pb__Amendment__KindCase kind,
                                  const char *name);
 void amendment_put(struct core *core, const Pb__Amendment *terms); /* In place of any like it. */

@@ -44,7 +44,7 @@ static struct amendment *keep(struct core *core, struct bytes record)
     return amendment;
 }
 
-bool core_restore_amendment(struct core *core, const struct entity *entity)
+bool amendment_restore(struct core *core, const struct entity *entity)
 {
     return keep(core, entity->record) != NULL;
 }
@@ -54,13 +54,13 @@ void amendment_put(struct core *core, const Pb__Amendment *terms)
     struct arena arena = {0};
     const struct amendment *kept = keep(core, message_pack(&arena, &terms->base));
     INVARIANT(kept);
-    roster_write(core, ENTITY_AMENDMENT, kept->key, &kept->terms->base);
+    round_put_entity(core->round, ENTITY_AMENDMENT, kept->key, &kept->terms->base);
     arena_free(&arena);
 }
 
 void amendment_remove(struct core *core, struct amendment *amendment)
 {
-    roster_write(core, ENTITY_AMENDMENT, amendment->key, NULL);
+    round_put_entity(core->round, ENTITY_AMENDMENT, amendment->key, NULL);
     forget(core, amendment);
 }
 

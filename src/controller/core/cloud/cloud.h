@@ -9,14 +9,13 @@
 
 /* For the shell. */
 
-bool core_restore_cloud(struct core *core, const struct entity *entity);
-
 /* To the call that the provider has under way. */
 void core_take_script_answer(struct core *core, const char *provider,
                              const Pb__ScriptAnswer *answer);
 
 /* For the rest of the core. */
 
+bool lending_restore(struct core *core, const struct entity *entity);
 void lending_begin(struct core *core);
 void lending_configure(struct core *core);
 void lending_review(struct core *core); /* After the engine has scheduled. */

@@ -61,7 +61,7 @@ static struct record *record_unpack(struct core *core, struct bytes packed)
 }
 
 /* A provider is stored before whatever names it, and deleted after. */
-bool core_restore_cloud(struct core *core, const struct entity *entity)
+bool lending_restore(struct core *core, const struct entity *entity)
 {
     const struct record *record = record_unpack(core, entity->record);
     if (!record || record->body->kind_case == PB__CLOUD_RECORD__KIND_PROVIDER)
@@ -95,7 +95,7 @@ char *record_text(struct record *record, const char *text)
 static void record_store(struct core *core, struct record *record)
 {
     struct arena earlier = record->memory;
-    roster_write(core, ENTITY_CLOUD, record->body->key, &record->body->base);
+    round_put_entity(core->round, ENTITY_CLOUD, record->body->key, &record->body->base);
     record->memory = (struct arena){0};
     record->body =
         MESSAGE_UNPACK(&record->memory, cloud_record, message_pack(&earlier, &record->body->base));
@@ -110,7 +110,7 @@ static void store_list(struct core *core, record_list *list)
     VEC_EACH (each, *list) {
         struct record *record = *each;
         if (record->dropped) {
-            roster_write(core, ENTITY_CLOUD, record->body->key, NULL);
+            round_put_entity(core->round, ENTITY_CLOUD, record->body->key, NULL);
             record_destroy(record);
             continue;
         }

@@ -12,8 +12,7 @@ struct link *link_to(const struct core *core, const struct host *host); /* Or NU
 
 /* Replaces and stores it. `enrolment` may point into the present one. */
 void node_enrol(struct core *core, struct node *node, const Pb__Enrolment *enrolment);
-void roster_write(struct core *core, enum entity_kind kind, const char *name,
-                  const ProtobufCMessage *record); /* NULL deletes it. */
+bool enrolment_restore(struct core *core, const struct entity *entity);
 void roster_expect_hosts(struct core *core);
 
 /* Takes an empty host out of the cluster and the store, with its key. Frees `node`. */
@@ -27,7 +26,7 @@ struct invitation {
     Pb__Invitation *terms;
 };
 
-bool invitation_restore(struct core *core, struct bytes record);
+bool invitation_restore(struct core *core, const struct entity *entity);
 void handle_invite(struct core *core, struct call *call);
 void invitation_add(struct core *core, const Pb__Invitation *terms);
 struct invitation *invitation_find(const struct core *core, const char *id); /* Or NULL. */

@@ -10,11 +10,11 @@ enum {
     PATTERN_MAX_BYTES = 4096
 };
 
-bool invitation_restore(struct core *core, struct bytes record)
+bool invitation_restore(struct core *core, const struct entity *entity)
 {
     struct invitation *invitation = xcalloc(1, sizeof *invitation);
     VEC_PUSH(core->invitations, invitation);
-    invitation->terms = MESSAGE_UNPACK(&invitation->memory, invitation, record);
+    invitation->terms = MESSAGE_UNPACK(&invitation->memory, invitation, entity->record);
     return invitation->terms &&
            text_is_hexadecimal(invitation->terms->secret, INVITATION_SECRET_DIGITS);
 }
@@ -60,7 +60,7 @@ void invitation_withdraw(struct core *core, struct invitation *invitation)
     while (core->invitations.items[at] != invitation)
         at++;
     VEC_REMOVE(core->invitations, at);
-    roster_write(core, ENTITY_INVITATION, invitation->terms->id, NULL);
+    round_put_entity(core->round, ENTITY_INVITATION, invitation->terms->id, NULL);
     destroy(invitation);
 }
 
@@ -80,8 +80,9 @@ void invitations_withdraw_expired(struct core *core)
 
 void invitation_add(struct core *core, const Pb__Invitation *terms)
 {
-    invitation_restore(core, message_pack(&core->round->arena, &terms->base));
-    roster_write(core, ENTITY_INVITATION, terms->id, &terms->base);
+    invitation_restore(core,
+                       &(struct entity){.record = message_pack(&core->round->arena, &terms->base)});
+    round_put_entity(core->round, ENTITY_INVITATION, terms->id, &terms->base);
 }
 
 static bool names_hosts(const char *hosts)

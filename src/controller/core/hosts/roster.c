@@ -39,16 +39,6 @@ struct link *link_to(const struct core *core, const struct host *host)
     return node ? node->link : NULL;
 }
 
-void roster_write(struct core *core, enum entity_kind kind, const char *name,
-                  const ProtobufCMessage *record)
-{
-    struct arena *memory = &core->round->arena;
-    struct entity entity = {kind, arena_string(memory, name)};
-    if (record)
-        entity.record = message_pack(memory, record);
-    VEC_PUSH(core->round->entities, entity);
-}
-
 void node_enrol(struct core *core, struct node *node, const Pb__Enrolment *enrolment)
 {
     struct arena memory = {0};
@@ -56,10 +46,10 @@ void node_enrol(struct core *core, struct node *node, const Pb__Enrolment *enrol
         MESSAGE_UNPACK(&memory, enrolment, message_pack(&memory, &enrolment->base));
     INVARIANT(copy);
     keep_enrolment(node, memory, copy);
-    roster_write(core, ENTITY_MEMBER, node->host->name, &copy->base);
+    round_put_entity(core->round, ENTITY_MEMBER, node->host->name, &copy->base);
 }
 
-static bool restore_enrolment(struct core *core, const struct entity *entity)
+bool enrolment_restore(struct core *core, const struct entity *entity)
 {
     struct arena memory = {0};
     Pb__Enrolment *enrolment = MESSAGE_UNPACK(&memory, enrolment, entity->record);
@@ -68,12 +58,6 @@ static bool restore_enrolment(struct core *core, const struct entity *entity)
     else
         arena_free(&memory);
     return enrolment != NULL;
-}
-
-bool core_restore_membership(struct core *core, const struct entity *entity)
-{
-    return entity->kind == ENTITY_MEMBER ? restore_enrolment(core, entity)
-                                         : invitation_restore(core, entity->record);
 }
 
 void roster_expect_hosts(struct core *core)
@@ -98,8 +82,8 @@ void roster_remove(struct core *core, struct node *node)
     links_sever_node(core, node);
     core_take_changes(core);
     tokens_revoke_of_host(core, host->name);
-    roster_write(core, ENTITY_MEMBER, host->name, NULL);
-    roster_write(core, ENTITY_HOST, host->name, NULL);
+    round_put_entity(core->round, ENTITY_MEMBER, host->name, NULL);
+    round_put_entity(core->round, ENTITY_HOST, host->name, NULL);
     engine_retire_host(core->engine, host);
     core->nodes.items[host->index] = NULL;
     node_destroy(node);

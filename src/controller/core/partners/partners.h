@@ -57,6 +57,7 @@ struct partner *partner_find(const struct core *core, const char *name); /* Or N
 struct partner *partner_settle(struct core *core, struct partner *partner,
                                const Pb__Partner *terms);
 void partner_remove(struct core *core, struct partner *partner);
+bool partner_restore(struct core *core, const struct entity *entity);
 void partners_begin(struct core *core); /* Once all is restored. */
 void partners_free(struct core *core);
 
@@ -115,6 +116,7 @@ bool offer_take(struct core *core, struct partner *partner, const Pb__Launch *of
 void guest_accounts_free(struct core *core);
 
 struct visit *visit_begin(struct core *core, struct partner *partner, uint64_t attempt, job_id job);
+bool visit_restore(struct core *core, const struct entity *entity);
 void visit_obey(struct core *core, struct visit *visit, const Pb__Order *order);
 void visit_signal(struct core *core, const struct visit *visit, int signal);
 void visit_forget(struct core *core, struct visit *visit);

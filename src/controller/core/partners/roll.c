@@ -26,12 +26,12 @@ struct partner *partner_settle(struct core *core, struct partner *partner, const
     arena_free(&partner->memory);
     partner->memory = memory;
     partner->terms = copy;
-    roster_write(core, ENTITY_PARTNER, copy->name, &copy->base);
+    round_put_entity(core->round, ENTITY_PARTNER, copy->name, &copy->base);
     outlets_review(core);
     return partner;
 }
 
-bool core_restore_partner(struct core *core, const struct entity *entity)
+bool partner_restore(struct core *core, const struct entity *entity)
 {
     struct arena memory = {0};
     Pb__Partner *terms = MESSAGE_UNPACK(&memory, partner, entity->record);
@@ -79,7 +79,7 @@ void partner_remove(struct core *core, struct partner *partner)
     EACH (slot, partner->visits.slots, partner->visits.capacity)
         while (slot->value)
             visit_forget(core, slot->value);
-    roster_write(core, ENTITY_PARTNER, partner->terms->name, NULL);
+    round_put_entity(core->round, ENTITY_PARTNER, partner->terms->name, NULL);
     size_t at = 0;
     while (core->partners.all.items[at] != partner)
         at++;

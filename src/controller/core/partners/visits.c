@@ -18,8 +18,8 @@ static void store(struct core *core, const struct visit *visit, bool lasts)
     record.job = visit->job;
     record.stopped = visit->stopped;
     record.result = binary_of((struct bytes){visit->result.data, visit->result.size});
-    roster_write(core, ENTITY_VISIT, arena_printf(&arena, "%lu", visit->job),
-                 lasts ? &record.base : NULL);
+    round_put_entity(core->round, ENTITY_VISIT, arena_printf(&arena, "%lu", visit->job),
+                     lasts ? &record.base : NULL);
     arena_free(&arena);
 }
 
@@ -64,7 +64,7 @@ struct visit *visit_begin(struct core *core, struct partner *partner, uint64_t a
 }
 
 /* Its partner is older, and so has been restored. */
-bool core_restore_visit(struct core *core, const struct entity *entity)
+bool visit_restore(struct core *core, const struct entity *entity)
 {
     struct arena arena = {0};
     const Pb__Visit *record = MESSAGE_UNPACK(&arena, visit, entity->record);

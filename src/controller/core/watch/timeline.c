@@ -61,7 +61,7 @@ static void remake(struct hour *hour, int64_t start_ms, int64_t step_ms,
     hour->memory = memory;
 }
 
-bool core_restore_use(struct core *core, const struct entity *entity)
+bool timeline_restore(struct core *core, const struct entity *entity)
 {
     struct arena arena = {0};
     const Pb__UseChart *chart = MESSAGE_UNPACK(&arena, use_chart, entity->record);
@@ -146,8 +146,8 @@ static void save(struct core *core, struct timeline *timeline)
     for (size_t i = 0; i < KEPT_HOURS; i++) {
         struct hour *hour = &timeline->hours[i];
         if (hour->unsaved)
-            roster_write(core, ENTITY_USE, arena_printf(&core->round->arena, "%zu", i),
-                         &hour->chart->base);
+            round_put_entity(core->round, ENTITY_USE, arena_printf(&core->round->arena, "%zu", i),
+                             &hour->chart->base);
         hour->unsaved = false;
     }
     timeline->unsaved_since_ms = 0;

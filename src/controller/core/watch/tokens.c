@@ -34,7 +34,7 @@ static void destroy(struct token *token)
     free(token);
 }
 
-bool core_restore_token(struct core *core, const struct entity *entity)
+bool token_restore(struct core *core, const struct entity *entity)
 {
     struct token *token = xcalloc(1, sizeof *token);
     const Pb__Token *terms = token->terms = MESSAGE_UNPACK(&token->memory, token, entity->record);
@@ -62,7 +62,7 @@ static void withdraw(struct core *core, const char *id)
 {
     struct token *token = map_get(&core->tokens, key_of(id));
     map_remove(&core->tokens, key_of(id));
-    roster_write(core, ENTITY_TOKEN, id, NULL);
+    round_put_entity(core->round, ENTITY_TOKEN, id, NULL);
     destroy(token);
 }
 
@@ -152,8 +152,8 @@ void handle_grant_token(struct core *core, struct call *call)
     terms.read_only = grant->read_only;
     terms.made_ms = core->engine->now_ms;
     terms.expires_ms = terms.made_ms + grant->life_ms;
-    core_restore_token(core, &(struct entity){.record = message_pack(&call->arena, &terms.base)});
-    roster_write(core, ENTITY_TOKEN, terms.id, &terms.base);
+    token_restore(core, &(struct entity){.record = message_pack(&call->arena, &terms.base)});
+    round_put_entity(core->round, ENTITY_TOKEN, terms.id, &terms.base);
     audit_line(core, call, "token", "token %s made, lasting %ld s", terms.id,
                grant->life_ms / SECOND_MS);
     core_answer(core, call, &(Pb__Reply)PB__REPLY__INIT);

@@ -6,6 +6,7 @@
 
 /* tokens.c */
 
+bool token_restore(struct core *core, const struct entity *entity);
 void handle_grant_token(struct core *core, struct call *call);
 void handle_revoke_tokens(struct core *core, struct call *call);
 void handle_show_tokens(struct core *core, struct call *call);
@@ -25,6 +26,7 @@ void handle_read_news(struct core *core, struct call *call);
 
 /* Call whenever the slots of the queues may have changed. */
 void timeline_note(struct core *core);
+bool timeline_restore(struct core *core, const struct entity *entity);
 void handle_read_use(struct core *core, struct call *call);
 void timeline_free(struct core *core);
 
