@@ -1,7 +1,6 @@
 /* calls.c - who may ask for what, and the steps that every call goes through. */
 #include "controller/core/amend/amend.h"
 #include "controller/core/cloud/cloud.h"
-#include "controller/core/conduct.h"
 #include "controller/core/partners/partners.h"
 #include "controller/core/survey/survey.h"
 #include "controller/core/watch/watch.h"

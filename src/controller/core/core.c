@@ -88,6 +88,7 @@ void core_take_changes(struct core *core)
     if (has_partners)
         visits_dismiss_unfit(core);
     records_write_changes(core);
+    links_welcome_reassigned(core);
     orders_send_changes(core);
     if (has_partners) {
         trips_send_changes(core);

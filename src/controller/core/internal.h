@@ -35,13 +35,21 @@ Pb__Result *reply_add_result(struct arena *arena, Pb__Reply *reply, struct refus
 /* Each of these answers its call, now or later. */
 void handle_submit(struct core *core, struct call *call);
 void handle_control(struct core *core, struct call *call);
+void handle_checkpoint(struct core *core, struct call *call);
 void handle_set_priority(struct core *core, struct call *call);
 void handle_set_latch(struct core *core, struct call *call);
 void handle_wait(struct core *core, struct call *call);
 void handle_describe(struct core *core, struct call *call);
 void handle_list(struct core *core, struct call *call);
+void handle_read_audit(struct core *core, struct call *call);
 
-/* submit.c */
+/* audit.c */
+
+/* As core_audit(), for one change. */
+void audit_line(struct core *core, const struct call *call, const char *action, const char *format,
+                ...) PRINTF_LIKE(4);
+
+/* specs.c */
 
 struct petition {
     const Pb__Identity *owner;
@@ -56,14 +64,16 @@ struct admission spec_examine(struct core *core, struct call *call, const struct
                               const Pb__JobSpec *spec);
 void spec_localise(const struct core *core, Pb__JobSpec *spec, struct arena *arena);
 
+/* Sets all of the record, and of its spec, that follows from the admission. */
+void record_take_admission(const struct core *core, Pb__JobRecord *record,
+                           const struct admission *admission, struct arena *arena);
+
+/* submit.c */
+
 /* Enters a job that another cluster offers, for the call's caller. Sets `id` unless it is refused.
  */
 struct refusal submit_guest(struct core *core, struct call *call, const Pb__Launch *offer,
                             Pb__Homeland *origin, job_id *id);
-
-/* Sets all of the record, and of its spec, that follows from the admission. */
-void record_take_admission(const struct core *core, Pb__JobRecord *record,
-                           const struct admission *admission, struct arena *arena);
 struct stored_job record_to_store(struct round *round, const Pb__JobRecord *record);
 
 /* routing.c */
@@ -133,11 +143,6 @@ void stream_hang_up(struct core *core, struct call *call); /* On the caller, and
 void retention_plan(struct core *core); /* As the round is handed over. */
 void retention_settle(struct core *core, const struct pruning *pruning);
 int64_t retention_wake_ms(const struct core *core);
-
-/* duties.c */
-
-Pb__HostSettings *duties_of_host(const struct policy *policy, const struct host *host,
-                                 struct arena *arena);
 
 /* records.c */
 

@@ -1,5 +1,4 @@
 /* records.c - the engine's changes, as records for the store. */
-#include "controller/core/duties.h"
 #include "controller/core/partners/partners.h"
 #include "controller/core/watch/watch.h"
 
@@ -294,6 +293,5 @@ void records_write_changes(struct core *core)
         write_queue(core, *queue, &arena);
     VEC_EACH (ledger, changes->ledgers)
         write_ledger(core, *ledger);
-    duties_send_changes(core);
     arena_free(&arena);
 }

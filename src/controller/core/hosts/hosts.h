@@ -52,6 +52,9 @@ struct link *link_open(struct core *core, uint64_t id, struct node *knocked_as);
 void link_send(struct core *core, const struct link *link, Pb__Link message);
 void link_welcome(struct core *core, const struct link *link);
 void links_welcome_all(struct core *core);
+
+/* A value that hosts share is measured by another of them when its reporter comes or goes. */
+void links_welcome_reassigned(struct core *core);
 void link_sever(struct core *core, struct link *link);
 void links_sever_node(struct core *core, const struct node *node); /* Even before their Hello. */
 bool link_is_own(const struct link *link); /* To a node beside a controller. */
@@ -111,9 +114,3 @@ struct reason outage_explain(const struct core *core, const struct run *run, str
 Pb__Roster *roster_begin(const struct core *core, struct arena *arena); /* Without hosts. */
 void handle_show_hosts(struct core *core, struct call *call);
 void handle_tend(struct core *core, struct call *call);
-
-/* ../audit.c */
-
-void audit_line(struct core *core, const struct call *call, const char *action, const char *format,
-                ...) PRINTF_LIKE(4);
-void handle_read_audit(struct core *core, struct call *call);

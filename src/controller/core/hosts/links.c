@@ -39,6 +39,21 @@ void link_send(struct core *core, const struct link *link, Pb__Link message)
         message.kind_case == PB__LINK__KIND_FORGET;
 }
 
+static Pb__HostSettings *duties_of_host(const struct policy *policy, const struct host *host,
+                                        struct arena *arena)
+{
+    const struct host_duties *duties = &policy->duties;
+    Pb__HostSettings *settings = MESSAGE_NEW(arena, host_settings);
+    settings->load_interval_ms = duties->load_interval_ms;
+    settings->elim_directory = field_text(duties->elim_directory);
+    settings->health_program = field_text(duties->health_program);
+    settings->health_interval_ms = duties->health_interval_ms;
+    for (size_t i = BUILTIN_RESOURCES; i < policy->resource_count; i++)
+        if (engine_host_reports(policy, host, i))
+            MESSAGE_PUSH(arena, settings, elim_resources, field_text(policy->resources[i].name));
+    return settings;
+}
+
 void link_welcome(struct core *core, const struct link *link)
 {
     const Pb__Enrolment *enrolment = link->node->enrolment;
@@ -63,6 +78,13 @@ void links_welcome_all(struct core *core)
         link_welcome(core, link);
         node_assess(core, link->node);
     }
+}
+
+void links_welcome_reassigned(struct core *core)
+{
+    VEC_EACH (host, core->engine->changes.reassigned)
+        if (link_to(core, *host))
+            link_welcome(core, link_to(core, *host));
 }
 
 bool core_has_link(const struct core *core, uint64_t link_id)

@@ -1,6 +1,8 @@
 /* orders.c - what the controller tells nodes to do.
  * It states its wishes whole. So after any lost message or restart, saying them again is enough. */
-#include "controller/core/conduct.h"
+#include "controller/core/internal.h"
+#include "lsf/runtime/rules.h"
+#include "lsf/syntax/conduct.h"
 
 bool run_is_on(const struct run *run, const struct host *host)
 {
@@ -58,6 +60,26 @@ void order_send_end(struct core *core, const struct link *link, uint64_t attempt
     link_send(core, link, (Pb__Link){.kind_case = PB__LINK__KIND_ORDER, .order = &order});
 }
 
+static Pb__Briefing *briefing_for(const struct core *core, const struct run *run,
+                                  const struct host *host, struct arena *arena)
+{
+    const struct policy *policy = core->engine->policy;
+    const struct application_profile *profile =
+        policy_application(policy, run->job->party->charge.application);
+    Pb__Briefing *briefing = MESSAGE_NEW(arena, briefing);
+    briefing->cluster = policy->conduct.rules;
+    briefing->queue = job_queue(run->job)->policy->conduct.rules;
+    briefing->application = profile ? profile->conduct.rules : NULL;
+    briefing->cpu_factor =
+        conduct_cpu_factor(&policy->conduct, host->values[RESOURCE_HOST_MODEL].text);
+    briefing->migration_ms = conduct_migration_ms(&policy->conduct, &host->subject);
+    briefing->site_programs = field_text(policy->duties.elim_directory);
+    briefing->housekeeping = policy->torque ? policy->torque->housekeeping : NULL;
+    briefing->server_name = field_text(site_server_name(&core->site, policy));
+    briefing->id_suffix = field_text(site_suffix(&core->site, policy));
+    return briefing;
+}
+
 static void send_terms(struct core *core, const struct link *link, const struct run *run,
                        bool revises)
 {
@@ -76,7 +98,7 @@ static void send_terms(struct core *core, const struct link *link, const struct 
     launch.cluster = field_text(policy->cluster_name);
     launch.nice = (int32_t)job_queue(run->job)->policy->nice;
     launch.enforce_memory_limit = policy->enforce_memory_limit;
-    launch.briefing = conduct_brief(core, run, link->node->host, &arena);
+    launch.briefing = briefing_for(core, run, link->node->host, &arena);
     launch.keeps_output = run->preemptions > 0 || run->job->rerunnable || run->tally.has_run;
     launch.requeues = run->tally.requeues;
     launch.retries = run->tally.retries;

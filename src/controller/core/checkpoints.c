@@ -1,35 +1,11 @@
-#include "controller/core/conduct.h"
-
+/* checkpoints.c - passing on a request to checkpoint or migrate a job to the hosts that run it. */
+#include "controller/core/describe.h"
 #include "controller/core/partners/partners.h"
-
-#include "base/units.h"
-#include "lsf/runtime/rules.h"
-#include "lsf/syntax/conduct.h"
 
 enum {
     MAX_MIGRATION_HOSTS = 256,
     NUMBERS_PER_RANGE = 3,
 };
-
-Pb__Briefing *conduct_brief(const struct core *core, const struct run *run, const struct host *host,
-                            struct arena *arena)
-{
-    const struct policy *policy = core->engine->policy;
-    const struct application_profile *profile =
-        policy_application(policy, run->job->party->charge.application);
-    Pb__Briefing *briefing = MESSAGE_NEW(arena, briefing);
-    briefing->cluster = policy->conduct.rules;
-    briefing->queue = job_queue(run->job)->policy->conduct.rules;
-    briefing->application = profile ? profile->conduct.rules : NULL;
-    briefing->cpu_factor =
-        conduct_cpu_factor(&policy->conduct, host->values[RESOURCE_HOST_MODEL].text);
-    briefing->migration_ms = conduct_migration_ms(&policy->conduct, &host->subject);
-    briefing->site_programs = field_text(policy->duties.elim_directory);
-    briefing->housekeeping = policy->torque ? policy->torque->housekeeping : NULL;
-    briefing->server_name = field_text(site_server_name(&core->site, policy));
-    briefing->id_suffix = field_text(site_suffix(&core->site, policy));
-    return briefing;
-}
 
 /* Only its host puts a job's rules together, so it is the host's word that counts. */
 static bool is_checkpointable(struct arena *arena, const struct run *run)
@@ -120,8 +96,7 @@ static struct refusal serve(struct core *core, struct call *call)
     if (role == ROLE_NOBODY)
         return (struct refusal){REFUSED_PERMISSION};
     MESSAGE_EACH (host, order, hosts)
-        if (!engine_find_host(core->engine, *host) &&
-            !groups_find(&core->engine->policy->host_groups, *host))
+        if (!names_hosts(core->engine, *host))
             return (struct refusal){REFUSED_NO_HOST, *host};
     struct refusal refusal = serve_elements(core, call, job, &selection);
     if (!refusal.code && role == ROLE_ADMIN)
