@@ -41,6 +41,9 @@ void draft_remove(void);
 /* Of a file or a folder. */
 bool sync_to_disk(const char *path, struct error *err);
 
+/* The present time, for the name of a file that is kept. */
+const char *moment_for_name(struct arena *arena);
+
 /* premises.c: the home, and the SQLite store in it. */
 bool premises_are_own(const char *home, struct error *err);
 

@@ -1,4 +1,7 @@
 /* draft.c - files that appear whole or not at all. */
+#include "base/os/clock.h"
+#include "base/os/files.h"
+#include "base/units.h"
 #include "controller/backup/backup.h"
 
 #include <fcntl.h>
@@ -63,9 +66,12 @@ void draft_remove(void)
 
 bool sync_to_disk(const char *path, struct error *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool synced = (fd >= 0 && fsync(fd) == 0) || FAIL(err, "cannot sync %s: %m", path);
-    if (fd >= 0)
-        close(fd);
-    return synced;
+    return file_sync_directory(path) || FAIL(err, "cannot sync %s: %m", path);
+}
+
+const char *moment_for_name(struct arena *arena)
+{
+    int64_t now_ms = clock_wall_ms();
+    return arena_printf(arena, "%s.%03ld", units_format_time(arena, "%Y%m%d-%H%M%S", now_ms),
+                        now_ms % SECOND_MS);
 }

@@ -1,8 +1,6 @@
 /* premises.c - the home, and the SQLite store in it. */
-#include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/os/pidfile.h"
-#include "base/units.h"
 #include "controller/backup/backup.h"
 #include "wire/home.h"
 
@@ -56,10 +54,7 @@ bool premises_replace_file(struct arena *arena, const char *home, const char *su
                            struct error *err)
 {
     const char *path = home_path(arena, home, HOME_STORE);
-    int64_t now_ms = clock_wall_ms();
-    const char *aside =
-        arena_printf(arena, "%s.replaced-%s.%03ld", path,
-                     units_format_time(arena, "%Y%m%d-%H%M%S", now_ms), now_ms % SECOND_MS);
+    const char *aside = arena_printf(arena, "%s.replaced-%s", path, moment_for_name(arena));
     bool exists = access(path, F_OK) == 0;
     /* Closing folds the log into the file, unless that is damaged. A log must never meet the
      * successor. */

@@ -1,9 +1,7 @@
 #include "controller/backup/upgrade.h"
 
-#include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/os/log.h"
-#include "base/units.h"
 #include "controller/backup/backup.h"
 #include "wire/home.h"
 
@@ -32,10 +30,8 @@ static void tell_way_back(struct arena *arena, const struct store *store, const 
 static bool back_up(const char *home, struct store *store, struct error *err)
 {
     struct arena arena = {0};
-    int64_t now_ms = clock_wall_ms();
-    const char *file =
-        home_path(&arena, home, HOME_STATE "/" BACKUP_PREFIX "%zu-%s.%03ld", store_format(store),
-                  units_format_time(&arena, "%Y%m%d-%H%M%S", now_ms), now_ms % SECOND_MS);
+    const char *file = home_path(&arena, home, HOME_STATE "/" BACKUP_PREFIX "%zu-%s",
+                                 store_format(store), moment_for_name(&arena));
     uint64_t jobs;
     remove_drafts(&arena, file_parent(&arena, file));
     bool made = backup_write(&arena, store, file, &jobs, err);

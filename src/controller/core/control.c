@@ -14,7 +14,7 @@ enum refusal_code find_unfinished(const struct core *core, job_id id, struct job
     *job = engine_find_job(core->engine, id);
     if (*job && !(*job)->end_ms)
         return REFUSED_NOTHING;
-    /* Ids are handed out without gaps, and only finished jobs leave memory. */
+    /* Only finished jobs leave memory. An id that was skipped cannot be told from one of those. */
     return id && id <= core->counters.last_job ? REFUSED_FINISHED : REFUSED_NO_JOB;
 }
 

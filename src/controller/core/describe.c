@@ -44,16 +44,17 @@ static bool is_taken_whole(const struct host *host)
     return false;
 }
 
-static void add_windows(struct arena *arena, const struct host *host, Pb__HostView *view)
+Pb__Window **windows_to_wire(struct arena *arena, struct windows windows, size_t *count)
 {
-    view->outside_windows = host->outside_windows;
-    EACH (window, host->windows.items, host->windows.count) {
+    Pb__Window **wire = NULL;
+    EACH (window, windows.items, windows.count) {
         Pb__Window *item = MESSAGE_NEW(arena, window);
         item->period = window->period;
         item->begin = window->begin;
         item->end = window->end;
-        MESSAGE_PUSH(arena, view, windows, item);
+        ARENA_PUSH(arena, wire, *count, item);
     }
+    return wire;
 }
 
 Pb__ThresholdView **thresholds_to_wire(struct arena *arena, const struct policy *policy,
@@ -136,7 +137,8 @@ static Pb__HostView *view_host(struct arena *arena, const struct core *core, str
     view->withheld = host->loan && node_find(core, host->name)->withheld;
     view->drain_ms = host->drain_ms;
     view->taken_whole = is_taken_whole(host);
-    add_windows(arena, host, view);
+    view->outside_windows = host->outside_windows;
+    view->windows = windows_to_wire(arena, host->windows, &view->n_windows);
     view->thresholds = thresholds_to_wire(arena, policy, host->thresholds, &view->n_thresholds);
     view->busy = engine_host_is_busy(engine, host);
     for (size_t i = 0; i < policy->resource_count; i++) {

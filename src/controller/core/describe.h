@@ -7,6 +7,7 @@
 /* describe.c */
 
 Pb__Setting **settings_to_wire(struct arena *arena, struct settings settings, size_t *count);
+Pb__Window **windows_to_wire(struct arena *arena, struct windows windows, size_t *count);
 Pb__ThresholdView **thresholds_to_wire(struct arena *arena, const struct policy *policy,
                                        struct thresholds thresholds, size_t *count);
 

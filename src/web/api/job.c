@@ -64,12 +64,11 @@ static void close_run(struct study *study)
 {
     const struct like_elements *run = &study->run;
     if (run->count && json_array_size(study->runs) < MOST_RUNS)
-        json_array_append_new(
-            study->runs,
-            json_pack("{sI sI sI ss so?}", "first", (json_int_t)run->first, "last",
-                      (json_int_t)run->last, "count", (json_int_t)run->count, "state",
-                      state_word(run->state), "exit_code",
-                      run->exit_code == NO_EXIT_CODE ? NULL : json_integer(run->exit_code)));
+        json_array_append_new(study->runs,
+                              json_pack("{sI sI sI ss so}", "first", (json_int_t)run->first, "last",
+                                        (json_int_t)run->last, "count", (json_int_t)run->count,
+                                        "state", state_word(run->state), "exit_code",
+                                        exit_code_json(run->exit_code)));
 }
 
 static void add_to_runs(struct study *study, const struct row *row)

@@ -89,14 +89,12 @@ json_t *summary_finish(struct summary *summary)
         if (summary->counts[state])
             json_object_set_new(states, state_word(state), json_integer(summary->counts[state]));
     json_object_update_new(
-        job,
-        json_pack("{ss so sI so sI so so so?}", "state", state_word(leading), "states", states,
-                  "slots", (json_int_t)summary->slots, "hosts", first_hosts(summary->hosts),
-                  "host_count", (json_int_t)json_object_size(summary->hosts), "start_ms",
-                  number_or_null(summary->start_ms), "end_ms",
-                  number_or_null(state_in(leading, STATES_FINISHED) ? summary->end_ms : 0),
-                  "exit_code",
-                  summary->exit_code == NO_EXIT_CODE ? NULL : json_integer(summary->exit_code)));
+        job, json_pack("{ss so sI so sI so so so}", "state", state_word(leading), "states", states,
+                       "slots", (json_int_t)summary->slots, "hosts", first_hosts(summary->hosts),
+                       "host_count", (json_int_t)json_object_size(summary->hosts), "start_ms",
+                       number_or_null(summary->start_ms), "end_ms",
+                       number_or_null(state_in(leading, STATES_FINISHED) ? summary->end_ms : 0),
+                       "exit_code", exit_code_json(summary->exit_code)));
     json_object_set_new(job, "partial", json_boolean(summary->unseen > 0));
     summary_clear(summary);
     return job;

@@ -16,6 +16,11 @@ json_t *number_or_null(int64_t number)
     return number ? json_integer(number) : json_null();
 }
 
+json_t *exit_code_json(int exit_code)
+{
+    return exit_code == NO_EXIT_CODE ? json_null() : json_integer(exit_code);
+}
+
 json_t *texts_json(struct arena *arena, struct strings texts)
 {
     json_t *array = json_array();

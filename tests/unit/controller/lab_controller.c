@@ -19,7 +19,7 @@ bool lab_hear_node(struct lab *lab, struct lab_node *node)
 {
     if (node->cut_off || !node->link)
         return false;
-    if (!map_get(&lab->core->links_by_id, node->link))
+    if (!core_has_link(lab->core, node->link))
         return lab_break_link(lab, node);
     if (node->up.arrived == node->up.frames.count)
         return false;

@@ -1,6 +1,7 @@
 /* amendments.c - job groups, reservations and members of host groups that commands have made.
  * They are stored, and laid over each policy that the files give. */
 #include "controller/core/amend/amend.h"
+#include "controller/core/describe.h"
 
 static char *key_of(struct arena *arena, Pb__Amendment__KindCase kind, const char *name)
 {
@@ -224,13 +225,7 @@ static Pb__Amendment *view_reservation(const struct core *core,
     wire->outlived = advance->outlived;
     wire->configured = !made;
     wire->description = field_text(made ? made->terms->reservation->description : NULL);
-    EACH (window, advance->windows.items, advance->windows.count) {
-        Pb__Window *item = MESSAGE_NEW(arena, window);
-        item->period = window->period;
-        item->begin = window->begin;
-        item->end = window->end;
-        MESSAGE_PUSH(arena, wire, windows, item);
-    }
+    wire->windows = windows_to_wire(arena, advance->windows, &wire->n_windows);
     VEC_EACH (queue, core->engine->queues)
         for (const struct run *run = (*queue)->runs; run; run = run->queue_next)
             wire->used_slots +=

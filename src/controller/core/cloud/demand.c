@@ -104,7 +104,7 @@ void demand_reckon(struct core *core)
     catalogue_publish(core);
     EACH_RECORD (record, core->lending->requests) {
         const Pb__CloudRequest *request = record->body->request;
-        if (!request->returns && !request->overdue)
+        if (request_is_open(request))
             count_hosts(&stock, request->origin, MAX(request->count - (int64_t)request->n_named, 0),
                         true);
     }

@@ -100,6 +100,12 @@ void request_take_id(struct core *core, struct record *record, const Pb__ScriptA
 void request_take_status(struct core *core, struct record *record, const Pb__ScriptAnswer *answer);
 void requests_review(struct core *core);
 
+/* Whether its machines are counted on. */
+static inline bool request_is_open(const Pb__CloudRequest *request)
+{
+    return !request->returns && !request->overdue;
+}
+
 /* Whether a request that was made by then may yet name a machine. */
 bool requests_are_open(const struct core *core, const char *provider, int64_t by_ms);
 void invitation_release(struct core *core, const char *id); /* If no host still needs it. */

@@ -11,11 +11,8 @@ static size_t give_up_jobs(struct core *core, struct host *host)
 {
     struct arena arena = {0};
     struct runs runs = runs_on_host(host, &arena);
-    EACH (run, runs.items, runs.count) {
-        engine_run_broken(core->engine, *run, host);
-        if (run_first_host(*run) == host)
-            run_declare_lost(core->engine, *run);
-    }
+    EACH (run, runs.items, runs.count)
+        run_give_up(core->engine, *run, host);
     arena_free(&arena);
     return runs.count;
 }

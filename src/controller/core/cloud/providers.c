@@ -132,7 +132,7 @@ const char *provider_trouble(const struct core *core, const Pb__Provider *provid
         return "no host can join, since the controller was started without --listen";
     EACH_RECORD (record, core->lending->requests) {
         const Pb__CloudRequest *request = record->body->request;
-        if (!request->returns && !request->overdue && *request->setbacks->trouble &&
+        if (request_is_open(request) && *request->setbacks->trouble &&
             text_equal(request->origin->provider, provider->name))
             return request->setbacks->trouble;
     }

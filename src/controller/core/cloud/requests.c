@@ -209,7 +209,7 @@ bool requests_are_open(const struct core *core, const char *provider, int64_t by
 {
     EACH_RECORD (record, core->lending->requests) {
         const Pb__CloudRequest *request = record->body->request;
-        if (!request->returns && !request->overdue && request->origin->asked_ms <= by_ms &&
+        if (request_is_open(request) && request->origin->asked_ms <= by_ms &&
             text_equal(request->origin->provider, provider))
             return true;
     }

@@ -75,6 +75,10 @@ void order_send_end(struct core *core, const struct link *link, uint64_t attempt
 bool run_is_on(const struct run *run, const struct host *host);
 bool run_spans_hosts(const struct run *run);
 
+/* It gains the job's record, script and environment as the round is committed. */
+void launch_send(struct core *core, const struct link *link, const struct run *run,
+                 const Pb__Launch *bare);
+
 /* statuses.c */
 
 void status_take(struct core *core, struct node *node, const Pb__Status *status);
@@ -99,6 +103,7 @@ struct runs {
 void runs_sort(struct runs runs); /* By attempt. */
 struct runs runs_on_host(const struct host *host, struct arena *arena);
 void run_declare_lost(struct engine *engine, struct run *run);
+void run_give_up(struct engine *engine, struct run *run, const struct host *lost);
 void outage_begin(struct core *core, struct node *node);
 void outages_begin_all(struct core *core); /* At the controller's start. */
 void outages_review(struct core *core);

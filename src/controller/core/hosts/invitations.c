@@ -85,7 +85,7 @@ void invitation_add(struct core *core, const Pb__Invitation *terms)
     round_put_entity(core->round, ENTITY_INVITATION, terms->id, &terms->base);
 }
 
-static bool names_hosts(const char *hosts)
+static bool is_name_or_pattern(const char *hosts)
 {
     if (!member_name_is_pattern(hosts))
         return host_name_is_valid(hosts);
@@ -111,7 +111,7 @@ static const char *objection_to(const struct core *core, const Pb__Invite *invit
         return "The invitation is malformed.";
     if (invitation_objection(core, invite->life_ms))
         return invitation_objection(core, invite->life_ms);
-    if (!names_hosts(terms->hosts))
+    if (!is_name_or_pattern(terms->hosts))
         return "Give a host's name, or a pattern such as node[001-200] or gpu*.";
     const struct node *node = node_find(core, terms->hosts);
     if (node && node->link && node->enrolment->own)

@@ -80,6 +80,14 @@ static Pb__Briefing *briefing_for(const struct core *core, const struct run *run
     return briefing;
 }
 
+void launch_send(struct core *core, const struct link *link, const struct run *run,
+                 const Pb__Launch *bare)
+{
+    struct outgoing *outgoing = round_send(core->round, link->id, FRAME_LINK, 0, &bare->base);
+    outgoing->launch_of = run->job->id;
+    outgoing->is_array = run->job->indices.range_count > 0;
+}
+
 static void send_terms(struct core *core, const struct link *link, const struct run *run,
                        bool revises)
 {
@@ -104,9 +112,7 @@ static void send_terms(struct core *core, const struct link *link, const struct 
     launch.retries = run->tally.retries;
     launch.restarts = run->tally.has_run;
     launch.revises = revises;
-    struct outgoing *outgoing = round_send(core->round, link->id, FRAME_LINK, 0, &launch.base);
-    outgoing->launch_of = run->job->id;
-    outgoing->is_array = run->job->indices.range_count > 0;
+    launch_send(core, link, run, &launch);
     arena_free(&arena);
 }
 

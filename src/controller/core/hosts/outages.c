@@ -31,6 +31,13 @@ void run_declare_lost(struct engine *engine, struct run *run)
     engine_run_ended(engine, run, &(struct outcome){ending, NO_EXIT_CODE, engine->now_ms});
 }
 
+void run_give_up(struct engine *engine, struct run *run, const struct host *lost)
+{
+    engine_run_broken(engine, run, lost);
+    if (run_first_host(run) == lost)
+        run_declare_lost(engine, run);
+}
+
 static int64_t grace_end_ms(const struct core *core, const struct node *node)
 {
     return node->lost_ms + core->engine->policy->tolerance.silence_ms;
@@ -80,9 +87,7 @@ size_t outage_give_up(struct core *core, struct node *node)
         if (!is_worth_giving_up(*run))
             continue;
         count++;
-        engine_run_broken(core->engine, *run, node->host);
-        if (run_first_host(*run) == node->host)
-            run_declare_lost(core->engine, *run);
+        run_give_up(core->engine, *run, node->host);
     }
     arena_free(&arena);
     return count;

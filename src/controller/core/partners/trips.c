@@ -52,9 +52,7 @@ static void send_offer(struct core *core, const struct link *link, const struct 
     offer.order = &order;
     offer.position = run->position;
     offer.queue = destination_queue(&arena, run->trip->outlet->name);
-    struct outgoing *outgoing = round_send(core->round, link->id, FRAME_LINK, 0, &offer.base);
-    outgoing->launch_of = run->job->id;
-    outgoing->is_array = run->job->indices.range_count > 0;
+    launch_send(core, link, run, &offer);
     arena_free(&arena);
 }
 
@@ -89,15 +87,10 @@ void trips_send_changes(struct core *core)
     }
 }
 
-static int compare_attempts(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static bool is_listed(const Pb__Greeting *greeting, uint64_t attempt)
 {
     return greeting->n_attempts && bsearch(&attempt, greeting->attempts, greeting->n_attempts,
-                                           sizeof attempt, compare_attempts);
+                                           sizeof attempt, compare_uint64);
 }
 
 /* One that was accepted and is not listed may have run, before the partner lost its store. */
@@ -105,7 +98,7 @@ void trips_reconcile(struct core *core, struct partner *partner, Pb__Greeting *g
 {
     struct arena arena = {0};
     struct runs trips = trips_to(core, partner, &arena);
-    sort_items(greeting->attempts, greeting->n_attempts, sizeof(uint64_t), compare_attempts);
+    sort_items(greeting->attempts, greeting->n_attempts, sizeof(uint64_t), compare_uint64);
     EACH (each, trips.items, trips.count) {
         struct run *run = *each;
         if (is_listed(greeting, run->attempt))
