@@ -29,21 +29,30 @@ static void note_change(struct latching *latching, char *name, const char *befor
     reply_add_result(latching->arena, &latching->reply, (struct refusal){0})->name = name;
 }
 
+static void latch_host(struct latching *latching, struct host *host)
+{
+    const Pb__SetLatch *order = latching->order;
+    note_change(latching, host->name,
+                host->drain_ms ? "draining" : words[order->kind][host->closed.set].state);
+    engine_close_host(latching->engine, host, order->latch->set, order->latch->comment);
+    if (!order->latch->set)
+        engine_drain_host(latching->engine, host, 0);
+}
+
 /* Each latches what `name` covers, or everything if it is NULL. */
 
 static void latch_hosts(struct latching *latching, const char *name)
 {
-    const Pb__SetLatch *order = latching->order;
-    VEC_EACH (each, latching->engine->hosts) {
-        struct host *host = *each;
-        if (host->gone || (name && !subject_matches(&host->subject, name)))
-            continue;
-        note_change(latching, host->name,
-                    host->drain_ms ? "draining" : words[order->kind][host->closed.set].state);
-        engine_close_host(latching->engine, host, order->latch->set, order->latch->comment);
-        if (!order->latch->set)
-            engine_drain_host(latching->engine, host, 0);
+    const struct engine *engine = latching->engine;
+    struct host *exact = name ? engine_find_host(engine, name) : NULL;
+    /* One call may name thousands, and each must not cost a look at all the others. */
+    if (exact && !groups_find(&engine->policy->host_groups, name)) {
+        latch_host(latching, exact);
+        return;
     }
+    VEC_EACH (host, engine->hosts)
+        if (!(*host)->gone && (!name || subject_matches(&(*host)->subject, name)))
+            latch_host(latching, *host);
 }
 
 static void latch_queues(struct latching *latching, const char *name)
