@@ -1,5 +1,4 @@
 /* records.c - the engine's changes, as records for the store. */
-#include "controller/core/duties.h"
 #include "controller/core/partners/partners.h"
 #include "controller/core/watch/watch.h"
 
@@ -237,14 +236,6 @@ Pb__Latch *latch_to_wire(struct arena *arena, const struct latch *latch)
     return wire;
 }
 
-static void write_entity(struct core *core, enum entity_kind kind, const char *name,
-                         const ProtobufCMessage *record)
-{
-    struct arena *memory = &core->round->arena;
-    VEC_PUSH(core->round->entities,
-             (struct entity){kind, arena_string(memory, name), message_pack(memory, record)});
-}
-
 static void write_host(struct core *core, const struct host *host, struct arena *arena)
 {
     Pb__HostRecord record = PB__HOST_RECORD__INIT;
@@ -256,7 +247,7 @@ static void write_host(struct core *core, const struct host *host, struct arena 
             MESSAGE_PUSH(arena, &record, attributes, *attributes_to_wire(arena, attribute, 1));
     }
     record.drain_ms = host->drain_ms;
-    write_entity(core, ENTITY_HOST, host->name, &record.base);
+    round_put_entity(core->round, ENTITY_HOST, host->name, &record.base);
 }
 
 static void write_queue(struct core *core, const struct queue *queue, struct arena *arena)
@@ -264,7 +255,7 @@ static void write_queue(struct core *core, const struct queue *queue, struct are
     Pb__QueueRecord record = PB__QUEUE_RECORD__INIT;
     record.closed = latch_to_wire(arena, &queue->closed);
     record.inactive = latch_to_wire(arena, &queue->inactive);
-    write_entity(core, ENTITY_QUEUE, queue->name, &record.base);
+    round_put_entity(core->round, ENTITY_QUEUE, queue->name, &record.base);
 }
 
 /* A ledger changes only with the state of a run, so it never causes a commit of its own. */
@@ -276,7 +267,7 @@ static void write_ledger(struct core *core, struct ledger *ledger)
     record.n_values = LEDGER_VALUES;
     while (record.n_values && ledger->values[record.n_values - 1] == 0)
         record.n_values--;
-    write_entity(core, ENTITY_LEDGER, ledger->name, &record.base);
+    round_put_entity(core->round, ENTITY_LEDGER, ledger->name, &record.base);
 }
 
 void records_write_changes(struct core *core)
@@ -302,6 +293,5 @@ void records_write_changes(struct core *core)
         write_queue(core, *queue, &arena);
     VEC_EACH (ledger, changes->ledgers)
         write_ledger(core, *ledger);
-    duties_send_changes(core);
     arena_free(&arena);
 }

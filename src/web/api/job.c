@@ -33,8 +33,14 @@ static json_t *history_json(const struct row *row)
     submission.actor = row->job->owner->user;
     json_t *history = json_pack("[o]", event_json(row->arena, &submission, true));
     struct row_events events = row_events(row);
-    EACH (event, events.items, events.count)
-        json_array_append_new(history, event_json(row->arena, *event, false));
+    uint32_t state = submission.state;
+    EACH (each, events.items, events.count) {
+        Pb__Event event = **each;
+        /* One such as a modification is stored with no state, and leaves the last in force. */
+        state = event.state < JOB_STATES ? event.state : state;
+        event.state = state;
+        json_array_append_new(history, event_json(row->arena, &event, false));
+    }
     return history;
 }
 
@@ -58,12 +64,11 @@ static void close_run(struct study *study)
 {
     const struct like_elements *run = &study->run;
     if (run->count && json_array_size(study->runs) < MOST_RUNS)
-        json_array_append_new(
-            study->runs,
-            json_pack("{sI sI sI ss so?}", "first", (json_int_t)run->first, "last",
-                      (json_int_t)run->last, "count", (json_int_t)run->count, "state",
-                      state_word(run->state), "exit_code",
-                      run->exit_code == NO_EXIT_CODE ? NULL : json_integer(run->exit_code)));
+        json_array_append_new(study->runs,
+                              json_pack("{sI sI sI ss so}", "first", (json_int_t)run->first, "last",
+                                        (json_int_t)run->last, "count", (json_int_t)run->count,
+                                        "state", state_word(run->state), "exit_code",
+                                        exit_code_json(run->exit_code)));
 }
 
 static void add_to_runs(struct study *study, const struct row *row)

@@ -12,8 +12,7 @@ struct link *link_to(const struct core *core, const struct host *host); /* Or NU
 
 /* Replaces and stores it. `enrolment` may point into the present one. */
 void node_enrol(struct core *core, struct node *node, const Pb__Enrolment *enrolment);
-void roster_write(struct core *core, enum entity_kind kind, const char *name,
-                  const ProtobufCMessage *record); /* NULL deletes it. */
+bool enrolment_restore(struct core *core, const struct entity *entity);
 void roster_expect_hosts(struct core *core);
 
 /* Takes an empty host out of the cluster and the store, with its key. Frees `node`. */
@@ -27,7 +26,7 @@ struct invitation {
     Pb__Invitation *terms;
 };
 
-bool invitation_restore(struct core *core, struct bytes record);
+bool invitation_restore(struct core *core, const struct entity *entity);
 void handle_invite(struct core *core, struct call *call);
 void invitation_add(struct core *core, const Pb__Invitation *terms);
 struct invitation *invitation_find(const struct core *core, const char *id); /* Or NULL. */
@@ -53,6 +52,9 @@ struct link *link_open(struct core *core, uint64_t id, struct node *knocked_as);
 void link_send(struct core *core, const struct link *link, Pb__Link message);
 void link_welcome(struct core *core, const struct link *link);
 void links_welcome_all(struct core *core);
+
+/* A value that hosts share is measured by another of them when its reporter comes or goes. */
+void links_welcome_reassigned(struct core *core);
 void link_sever(struct core *core, struct link *link);
 void links_sever_node(struct core *core, const struct node *node); /* Even before their Hello. */
 bool link_is_own(const struct link *link); /* To a node beside a controller. */
@@ -72,6 +74,10 @@ void order_send_end(struct core *core, const struct link *link, uint64_t attempt
                     enum ending ending);
 bool run_is_on(const struct run *run, const struct host *host);
 bool run_spans_hosts(const struct run *run);
+
+/* It gains the job's record, script and environment as the round is committed. */
+void launch_send(struct core *core, const struct link *link, const struct run *run,
+                 const Pb__Launch *bare);
 
 /* statuses.c */
 
@@ -97,6 +103,7 @@ struct runs {
 void runs_sort(struct runs runs); /* By attempt. */
 struct runs runs_on_host(const struct host *host, struct arena *arena);
 void run_declare_lost(struct engine *engine, struct run *run);
+void run_give_up(struct engine *engine, struct run *run, const struct host *lost);
 void outage_begin(struct core *core, struct node *node);
 void outages_begin_all(struct core *core); /* At the controller's start. */
 void outages_review(struct core *core);
@@ -112,9 +119,3 @@ struct reason outage_explain(const struct core *core, const struct run *run, str
 Pb__Roster *roster_begin(const struct core *core, struct arena *arena); /* Without hosts. */
 void handle_show_hosts(struct core *core, struct call *call);
 void handle_tend(struct core *core, struct call *call);
-
-/* ../audit.c */
-
-void audit_line(struct core *core, const struct call *call, const char *action, const char *format,
-                ...) PRINTF_LIKE(4);
-void handle_read_audit(struct core *core, struct call *call);
