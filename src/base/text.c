@@ -111,34 +111,53 @@ bool text_to_integer(const char *text, int64_t min, int64_t max, int64_t *value)
     return true;
 }
 
-static bool same_letter(char a, char b)
+static uint8_t folded(char letter)
 {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
+    return (uint8_t)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
 }
 
+/* A column of the usual table of distances, with a bit for each row. Neighbours in that table
+ * differ by at most one, so it is enough to know where they do. */
+struct distance_column {
+    uint64_t rises; /* From the row above, as the next. */
+    uint64_t falls;
+    uint64_t level;   /* With the cell above and to the left. */
+    uint64_t matches; /* The rows that have the column's letter. */
+};
+
+/* Myers' bit-parallel step, with Hyyro's term for swaps. */
+static struct distance_column next_column(struct distance_column left, uint64_t matches)
+{
+    uint64_t swaps = (~left.level & matches) << 1 & left.matches;
+    uint64_t carried = ((matches & left.rises) + left.rises) ^ left.rises;
+    uint64_t level = carried | matches | left.falls | swaps;
+    uint64_t above_left = (left.falls | ~(level | left.rises)) << 1 | 1;
+    uint64_t below_left = (level & left.rises) << 1;
+    return (struct distance_column){below_left | ~(level | above_left), above_left & level, level,
+                                    matches};
+}
+
+/* Every unknown key of a configuration is put to this with every known one. */
 size_t text_distance(const char *a, const char *b)
 {
     enum {
         LONGEST = 48
     };
-    size_t rows = strlen(a);
-    size_t columns = strlen(b);
+    size_t rows = strnlen(a, LONGEST + 1);
+    size_t columns = strnlen(b, LONGEST + 1);
     if (rows > LONGEST || columns > LONGEST)
         return LONGEST;
-    size_t cost[LONGEST + 1][LONGEST + 1];
-    for (size_t i = 0; i <= LONGEST; i++)
-        cost[i][0] = cost[0][i] = i;
-    for (size_t i = 1; i <= rows; i++) {
-        for (size_t j = 1; j <= columns; j++) {
-            size_t replaced = cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
-            size_t added = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            cost[i][j] = MIN(replaced, added);
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
-                same_letter(a[i - 2], b[j - 1]))
-                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
-        }
-    }
-    return cost[rows][columns];
+
+    uint64_t rows_with[UINT8_MAX + 1] = {0};
+    for (size_t row = 0; row < rows; row++)
+        rows_with[folded(a[row])] |= UINT64_C(1) << row;
+    struct distance_column column = {.rises = UINT64_MAX};
+    EACH (letter, b, columns)
+        column = next_column(column, rows_with[folded(*letter)]);
+
+    uint64_t all_rows = (UINT64_C(1) << rows) - 1;
+    return columns + (size_t)__builtin_popcountll(column.rises & all_rows) -
+           (size_t)__builtin_popcountll(column.falls & all_rows);
 }
 
 bool text_glob(const char *pattern, const char *text)

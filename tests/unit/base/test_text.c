@@ -1,6 +1,10 @@
 #include "base/text.h"
 #include "testing.h"
 
+enum {
+    LONGEST_WORD = 48 /* That text_distance() measures. */
+};
+
 static void integers_are_whole_and_within_their_range(void **state)
 {
     static const struct {
@@ -28,6 +32,43 @@ static void distance_counts_edits_and_swaps(void **state)
         expect_number(row->typed, (int64_t)text_distance("USERS", row->typed), row->want);
     }
     assert_true(text_distance(arena_printf(scratch, "USERS%1000s", ""), "USERS") > 2);
+}
+
+static size_t distance_by_table(const char *a, const char *b)
+{
+    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {0};
+    for (size_t i = 0; i <= LONGEST_WORD; i++)
+        cost[i][0] = cost[0][i] = i;
+    for (size_t i = 1; i <= strlen(a); i++) {
+        for (size_t j = 1; j <= strlen(b); j++) {
+            size_t added = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = MIN(cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]), added);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[strlen(a)][strlen(b)];
+}
+
+static const char *random_word(uint64_t *seed, size_t longest)
+{
+    size_t length = random_below(seed, longest + 1);
+    char *word = arena_alloc(scratch, length + 1, 1);
+    EACH (letter, word, length)
+        *letter = "ab_\xE9"[random_below(seed, 4)];
+    return word;
+}
+
+static void distance_is_that_of_the_plain_table(void **state)
+{
+    uint64_t seed = 1;
+    for (int round = 0; round < 10000; round++) {
+        size_t longest = round % 4 ? 6 : LONGEST_WORD;
+        const char *a = random_word(&seed, longest);
+        const char *b = random_word(&seed, longest);
+        expect_number(arena_printf(scratch, "%s to %s", a, b), (int64_t)text_distance(a, b),
+                      (int64_t)distance_by_table(a, b));
+    }
 }
 
 static void only_a_star_is_special_in_a_pattern(void **state)
@@ -70,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(integers_are_whole_and_within_their_range),
         TEST(distance_counts_edits_and_swaps),
+        TEST(distance_is_that_of_the_plain_table),
         TEST(only_a_star_is_special_in_a_pattern),
         TEST(bytes_outside_utf8_are_replaced_one_by_one),
         TEST(text_is_split_trimmed_quoted_and_flattened),
