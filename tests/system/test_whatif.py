@@ -359,6 +359,7 @@ def test_a_public_log_gives_the_figures_of_simulate(cluster):
     ("log --add-hosts 1:like=n9", 1, 'there is no host "n9" to copy'),
     ("log --add-hosts 100000", 1, "a replay may have 100000 hosts"),
     ("log --add-hosts 1 --fast", 2, 'there is no option "--fast"'),
+    ("log --add-hosts 1 -fast", 2, 'there is no option "-fast"'),
     ("log --add-hosts 1 --since", 2, "--since takes a time"),
     ("log --add-hosts 1 --since 1d --until 2d", 2, "--since must be before --until"),
     ("log --add-hosts 1 --until 2001-01-01T00:00", 1, "no job that ran and was submitted in that"),

@@ -96,7 +96,7 @@ bool question_parse(struct arena *arena, int argc, char **argv, struct question 
                     struct error *err)
 {
     *question = (struct question){.period = {0, NEVER_MS}};
-    for (int option; (option = getopt_long(argc, argv, ":", known, NULL)) != -1;)
+    for (int option; (option = getopt_long_only(argc, argv, ":", known, NULL)) != -1;)
         if (!apply(arena, option, argv[optind - 1], question, err))
             return false;
     question->options.traces = (struct strings){argv + optind, (size_t)(argc - optind)};
