@@ -35,23 +35,15 @@ void lease_admit_writer(struct store *store)
                               "SELECT 1 FROM counters WHERE EXISTS"
                               " (SELECT FROM lease WHERE epoch = ?1 FOR KEY SHARE) FOR UPDATE",
                               NUMBER(store->fence));
-    if (holds || store->failed)
-        return;
-    store->deposed = true;
-    sql_fail(store, "another controller has taken over since epoch %lu", store->fence);
+    if (!holds)
+        sql_fail(store, "another controller has taken over since epoch %lu", store->fence);
 }
 
 void store_fence(struct store *store, uint64_t epoch)
 {
     INVARIANT(epoch && store_is_shared(store));
     store->fence = epoch;
-    store->deposed = false;
     payloads_forget(store);
-}
-
-bool store_is_deposed(const struct store *store)
-{
-    return store->deposed;
 }
 
 static void begin_briefly(struct store *store)

@@ -72,8 +72,7 @@ struct store {
     struct sweep *sweep;  /* Or NULL. */
     int64_t sweep_due_in; /* Below 0, another is due. */
     uint64_t fence;       /* An epoch, or 0. */
-    bool deposed;
-    bool writes; /* This and the next are of the transaction. */
+    bool writes;          /* This and the next are of the transaction. */
     bool locks_out_writers;
 };
 

@@ -223,6 +223,3 @@ void store_release_lease(struct store *store, const struct candidate *candidate)
 
 /* From now on a write transaction fails, and changes nothing, unless the lease has this epoch. */
 void store_fence(struct store *store, uint64_t epoch);
-
-/* Whether a transaction has failed for that reason since the last store_fence(). */
-bool store_is_deposed(const struct store *store);

@@ -49,6 +49,11 @@ static bool write_last_job(struct store *store, job_id id)
     return store_end(store, &store_error);
 }
 
+static bool was_deposed(void)
+{
+    return strstr(store_error.text, "another controller has taken over");
+}
+
 static const char *last_job(const char *url)
 {
     return postgres_run(url, "SELECT last_job FROM counters");
@@ -100,16 +105,15 @@ static void a_deposed_writer_changes_nothing_even_after_reconnecting(void **stat
     assert_true(write_last_job(store, 1));
     postgres_crash();
     assert_false(write_last_job(store, 2));
-    assert_false(store_is_deposed(store));
+    assert_false(was_deposed());
     postgres_start();
     let_expire(*state);
     contend(*state, &bob);
     assert_false(write_last_job(store, 3));
-    assert_true(store_is_deposed(store));
+    assert_true(was_deposed());
     assert_string_equal(last_job(*state), "1");
 
     store_fence(store, 2);
-    assert_false(store_is_deposed(store));
     assert_true(write_last_job(store, 4));
     store_close(store);
 }
@@ -155,8 +159,7 @@ static pid_t start_frozen_writer(const char *url, void (*last_act)(struct store 
         store_write_counters(store, &(struct counters){.last_job = 1});
         last_act(store);
         raise(SIGSTOP);
-        _exit(store_end(store, &store_error) || write_last_job(store, 2) ||
-              !store_is_deposed(store));
+        _exit(store_end(store, &store_error) || write_last_job(store, 2) || !was_deposed());
     }
     int status;
     assert_int_equal(waitpid(child, &status, WUNTRACED), child);
@@ -202,7 +205,7 @@ static void a_restore_waits_for_the_lease_and_deposes_its_last_holder(void **sta
     store_begin_takeover(restorer);
     end_and_close(restorer);
     assert_false(write_last_job(holder, 1));
-    assert_true(store_is_deposed(holder));
+    assert_true(was_deposed());
     assert_string_equal(contend(*state, &ann), "held 3 b:1 b:1");
     store_close(holder);
 }
