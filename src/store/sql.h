@@ -7,7 +7,7 @@
 #include "store/store.h"
 
 enum {
-    STORE_MAX_STATEMENTS = 64,
+    STORE_MAX_STATEMENTS = 128, /* Above the number of different ones in this folder. */
     STORE_MAX_PARAMETERS = 6,
     STORE_LOCK_PATIENCE_MS = 10000,
 };

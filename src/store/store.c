@@ -3,7 +3,9 @@
 #include "store/sql.h"
 
 /* Writers take turns, so this keeps rows in the order of their arrival, in a copy too. */
-#define NEXT_ID(table) "coalesce((SELECT id FROM " table " ORDER BY id DESC LIMIT 1), 0) + 1"
+#define INSERT_LAST(table, values)                                                                 \
+    "INSERT INTO " table " VALUES (coalesce((SELECT id FROM " table                                \
+    " ORDER BY id DESC LIMIT 1), 0) + 1, " values ")"
 
 struct counters store_read_counters(struct store *store)
 {
@@ -156,16 +158,15 @@ struct job_ids store_find_named(struct store *store, const struct name_search *s
     return search->latest_only && ids.count ? (struct job_ids){&ids.items[ids.count - 1], 1} : ids;
 }
 
+/* A caller that uses one key twice must not fail everyone's commit. */
+#define OR_RENEW_RECEIPT                                                                           \
+    " ON CONFLICT (key, uid) DO UPDATE"                                                            \
+    " SET id = excluded.id, time_ms = excluded.time_ms, reply = excluded.reply"
+
 void store_add_receipt(struct store *store, const struct receipt *receipt)
 {
-    /* A caller that uses one key twice must not fail everyone's commit. */
-    EXECUTE(
-        store,
-        "INSERT INTO receipts VALUES (" NEXT_ID(
-            "receipts") ", ?1, ?2, ?3, ?4)"
-                        " ON CONFLICT (key, uid) DO UPDATE"
-                        " SET id = excluded.id, time_ms = excluded.time_ms, reply = excluded.reply",
-        BLOB(receipt->key), NUMBER(receipt->uid), NUMBER(receipt->time_ms), BLOB(receipt->reply));
+    EXECUTE(store, INSERT_LAST("receipts", "?1, ?2, ?3, ?4") OR_RENEW_RECEIPT, BLOB(receipt->key),
+            NUMBER(receipt->uid), NUMBER(receipt->time_ms), BLOB(receipt->reply));
 }
 
 bool store_find_receipt(struct store *store, struct receipt *receipt, struct arena *arena)
@@ -186,14 +187,13 @@ void store_drop_receipts(struct store *store, int64_t before_ms)
             NUMBER(before_ms), NUMBER(INT64_MAX));
 }
 
+#define OR_REPLACE_ENTITY                                                                          \
+    " ON CONFLICT (kind, {name|sha256(name)}) DO UPDATE SET record = excluded.record"
+
 void store_write_entity(struct store *store, const struct entity *entity)
 {
-    EXECUTE(store,
-            "INSERT INTO entities VALUES (" NEXT_ID(
-                "entities") ", ?1, ?2, ?3)"
-                            " ON CONFLICT (kind, {name|sha256(name)}) DO UPDATE SET record = "
-                            "excluded.record",
-            NUMBER(entity->kind), TEXT(entity->name), BLOB(entity->record));
+    EXECUTE(store, INSERT_LAST("entities", "?1, ?2, ?3") OR_REPLACE_ENTITY, NUMBER(entity->kind),
+            TEXT(entity->name), BLOB(entity->record));
 }
 
 void store_delete_entity(struct store *store, enum entity_kind kind, const char *name)
@@ -215,8 +215,7 @@ struct entities store_read_entities(struct store *store, struct arena *arena)
 
 void store_add_audit(struct store *store, int64_t time_ms, struct bytes record)
 {
-    EXECUTE(store, "INSERT INTO audit VALUES (" NEXT_ID("audit") ", ?1, ?2)", NUMBER(time_ms),
-            BLOB(record));
+    EXECUTE(store, INSERT_LAST("audit", "?1, ?2"), NUMBER(time_ms), BLOB(record));
 }
 
 struct records store_read_audit(struct store *store, int64_t since_ms, int64_t *cursor,
