@@ -1,15 +1,13 @@
 #include "base/intern.h"
 
+#include "base/hash.h"
 #include "base/prefetch.h"
 
 #include <utlist.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 static uint64_t hash_of(struct bytes key)
 {
-    return XXH3_64bits(key.data, key.size);
+    return hash_bytes(key.data, key.size);
 }
 
 static struct interned *find_among(const struct intern_table *table, struct interned *record,

@@ -11,6 +11,12 @@ void strings_add(struct arena *arena, struct strings *list, const char *text)
     ARENA_PUSH(arena, list->items, list->count, (char *)text);
 }
 
+void strings_add_all(struct arena *arena, struct strings *list, struct strings more)
+{
+    EACH (text, more.items, more.count)
+        strings_add(arena, list, *text);
+}
+
 bool strings_contain(struct strings list, const char *text)
 {
     EACH (item, list.items, list.count)
@@ -221,4 +227,14 @@ char *text_flatten(char *text)
         if (iscntrl((unsigned char)*at))
             *at = ' ';
     return text;
+}
+
+char *text_printable(struct arena *arena, const char *text)
+{
+    char *result = text_flatten(text_to_utf8(arena, text));
+    /* Terminals also obey U+0080 to U+009F. */
+    for (char *at = result; (at = strchr(at, '\xC2')); at++)
+        if ((unsigned char)at[1] < 0xA0)
+            memset(at, '?', 2);
+    return result;
 }

@@ -1,4 +1,4 @@
-/* text.h - small operations on strings of bytes. Nothing here depends on an encoding. */
+/* text.h - small operations on strings of bytes. Only those that say so assume UTF-8. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,8 +12,15 @@ struct strings {
 
 /* For lists that began empty and grew only through this function. Keeps the pointer. */
 void strings_add(struct arena *arena, struct strings *list, const char *text);
+void strings_add_all(struct arena *arena, struct strings *list, struct strings more);
 bool strings_contain(struct strings list, const char *text);
 char *strings_join(struct arena *arena, struct strings list, const char *separator);
+
+/* Without its NUL. */
+static inline struct bytes text_as_bytes(const char *text)
+{
+    return (struct bytes){text, strlen(text)};
+}
 
 /* Splits at any of `separators`, dropping empty pieces. */
 struct strings text_split(struct arena *arena, const char *text, const char *separators);
@@ -52,3 +59,6 @@ char *text_to_utf8(struct arena *arena, const char *text);
 /* Moves `text` onto one line in place, and disarms it for terminals: control bytes become blanks.
  */
 char *text_flatten(char *text);
+
+/* A copy of any bytes that is valid UTF-8 and that a terminal takes as text. */
+char *text_printable(struct arena *arena, const char *text);

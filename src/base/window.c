@@ -42,20 +42,23 @@ bool window_is_open(struct window window, int week_minute)
     return minute >= window.begin || minute < window.end;
 }
 
-int window_week_minute(int64_t time_ms)
+static struct tm local_time(int64_t time_ms)
 {
     time_t seconds = time_ms / SECOND_MS;
     struct tm local = {0};
     localtime_r(&seconds, &local);
+    return local;
+}
+
+int window_week_minute(int64_t time_ms)
+{
+    struct tm local = local_time(time_ms);
     return local.tm_wday * DAY_MINUTES + local.tm_hour * 60 + local.tm_min;
 }
 
 int64_t window_utc_offset_ms(int64_t time_ms)
 {
-    time_t seconds = time_ms / SECOND_MS;
-    struct tm local = {0};
-    localtime_r(&seconds, &local);
-    return local.tm_gmtoff * SECOND_MS;
+    return local_time(time_ms).tm_gmtoff * SECOND_MS;
 }
 
 static bool any_is_open(struct windows windows, int64_t minute)

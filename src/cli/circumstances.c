@@ -35,8 +35,7 @@ struct verdict_on_name {
 static bool is_system_group(const char *name)
 {
     static struct intern_table verdicts;
-    struct verdict_on_name *verdict =
-        intern_take(&verdicts, (struct bytes){name, strlen(name)}, sizeof *verdict);
+    struct verdict_on_name *verdict = intern_take(&verdicts, text_as_bytes(name), sizeof *verdict);
     if (verdict->interned.uses == 1)
         verdict->is_group = verdicts.by_hash.count > MOST_LOOK_UPS || look_up_group(name);
     return verdict->is_group;

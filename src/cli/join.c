@@ -93,8 +93,7 @@ static bool add_addresses(struct arena *arena, const char *home, struct ties tie
 {
     struct strings known = ties.controllers;
     ties.controllers = (struct strings){0};
-    EACH (address, given.items, given.count)
-        strings_add(arena, &ties.controllers, *address);
+    strings_add_all(arena, &ties.controllers, given);
     EACH (address, known.items, known.count)
         if (!strings_contain(given, *address))
             strings_add(arena, &ties.controllers, *address);

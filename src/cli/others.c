@@ -13,8 +13,7 @@ static int become(struct arena *arena, const char *program, const char *first, s
     strings_add(arena, &argv, file_resolve(arena, file_program_directory(arena), program));
     if (first)
         strings_add(arena, &argv, first);
-    EACH (word, words.items, words.count)
-        strings_add(arena, &argv, *word);
+    strings_add_all(arena, &argv, words);
     strings_add(arena, &argv, NULL);
     execv(argv.items[0], argv.items);
     return trouble("cannot run %s: %m", argv.items[0]);
@@ -57,8 +56,7 @@ int run_whatif(struct arena *arena, struct strings words)
     const char *config = daemons_config_path(arena, home, &settings);
     if (settings.joined <= 0 && (settings.config || file_is_directory(config)))
         strings_add(arena, &all, arena_printf(arena, "--remembered=%s", config));
-    EACH (word, words.items, words.count)
-        strings_add(arena, &all, *word);
+    strings_add_all(arena, &all, words);
     return become(arena, "sluice-sim", "whatif", all);
 }
 
@@ -108,7 +106,6 @@ int run_import(struct arena *arena, struct strings words)
     struct strings all = {0};
     strings_add(arena, &all, "--config");
     strings_add(arena, &all, daemons_config_path(arena, home, &settings));
-    EACH (word, words.items, words.count)
-        strings_add(arena, &all, *word);
+    strings_add_all(arena, &all, words);
     return become(arena, "sluice-store", "import", all);
 }

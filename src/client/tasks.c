@@ -31,11 +31,8 @@ bool tasks_read_hosts(struct arena *arena, const char *path, struct strings *hos
         return false;
     }
     struct strings lines = text_split(arena, text_skip_bom(buffer_finish(&text, arena)), "\r\n");
-    EACH (line, lines.items, lines.count) {
-        struct strings words = text_split(arena, strsep(line, "#"), BLANKS);
-        EACH (word, words.items, words.count)
-            strings_add(arena, hosts, *word);
-    }
+    EACH (line, lines.items, lines.count)
+        strings_add_all(arena, hosts, text_split(arena, strsep(line, "#"), BLANKS));
     return true;
 }
 

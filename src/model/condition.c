@@ -25,7 +25,7 @@ bool condition_is_valid(const struct condition *condition)
     return depth <= 1 && condition->clause_count <= CONDITION_MAX_CLAUSES;
 }
 
-/* FNV-1a. */
+/* FNV-1a. Stored conditions hold its results, so no other hash can take its place. */
 int64_t condition_word_hash(const char *text)
 {
     const char *word = text_skip_blanks(text);

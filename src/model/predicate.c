@@ -47,10 +47,9 @@ static bool is_true(struct value value)
 bool term_compares(enum term_op op, double left, double right)
 {
     const bool outcomes[TERM_OPS] = {
-        [TERM_EQUAL] = left == right,
-        [TERM_UNEQUAL] = left != right,
-        [TERM_LESS] = left<right, [TERM_AT_MOST] = left <= right, [TERM_GREATER] = left> right,
-        [TERM_AT_LEAST] = left >= right,
+        [TERM_EQUAL] = (left == right),  [TERM_UNEQUAL] = (left != right),
+        [TERM_LESS] = (left < right),    [TERM_AT_MOST] = (left <= right),
+        [TERM_GREATER] = (left > right), [TERM_AT_LEAST] = (left >= right),
     };
     return outcomes[op];
 }

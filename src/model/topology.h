@@ -23,7 +23,6 @@ enum path {
     PATH_HOST_BRIDGE,
     PATH_NUMA_NODE,
     PATH_SYSTEM,
-    PATHS,
 };
 
 /* A logical processor, a NUMA node or a device. */

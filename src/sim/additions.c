@@ -41,16 +41,15 @@ bool purchase_parse(struct arena *arena, const char *text, struct purchase *purc
 }
 
 /* Of kinds that are equally common, the one with the most slots. */
-static const struct machine_host *commonest_host(const struct machine *machine)
+static const struct machine_host *commonest_host(struct arena *arena, const struct machine *machine)
 {
     struct labels kinds = {0};
-    size_t *counts = xcalloc(machine->host_count, sizeof *counts);
-    const struct machine_host **firsts = xcalloc(machine->host_count, sizeof *firsts);
+    size_t *counts = arena_alloc(arena, machine->host_count, sizeof *counts);
+    const struct machine_host **firsts = arena_alloc(arena, machine->host_count, sizeof *firsts);
     EACH (host, machine->hosts, machine->host_count) {
         if (!host->slots)
             continue;
-        const char *text =
-            arena_printf(&kinds.arena, "%ld %s", host->slots, text_or(host->kind, ""));
+        const char *text = arena_printf(arena, "%ld %s", host->slots, text_or(host->kind, ""));
         size_t kind = labels_add(&kinds, text)->index;
         if (!counts[kind]++)
             firsts[kind] = host;
@@ -60,11 +59,8 @@ static const struct machine_host *commonest_host(const struct machine *machine)
         if (counts[kind] > counts[best] ||
             (counts[kind] == counts[best] && firsts[kind]->slots > firsts[best]->slots))
             best = kind;
-    const struct machine_host *host = firsts[best];
-    free(firsts);
-    free(counts);
     labels_free(&kinds);
-    return host;
+    return firsts[best];
 }
 
 static const struct machine_host *host_named(const struct machine *machine, const char *name)
@@ -124,7 +120,7 @@ bool machine_extend(struct arena *arena, struct machine *machine, const struct m
                     struct purchase purchase, struct error *err)
 {
     const struct machine_host *model =
-        purchase.model ? host_named(present, purchase.model) : commonest_host(present);
+        purchase.model ? host_named(present, purchase.model) : commonest_host(arena, present);
     if (!model)
         return FAIL(err, "--add-hosts: there is no host \"%s\" to copy", purchase.model);
     size_t count = machine->host_count + (size_t)purchase.hosts;

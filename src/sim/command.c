@@ -5,7 +5,7 @@
 void command_warn(const char *text)
 {
     struct arena arena = {0};
-    fprintf(stderr, "%s\n", printable(&arena, text));
+    fprintf(stderr, "%s\n", text_printable(&arena, text));
     arena_free(&arena);
 }
 

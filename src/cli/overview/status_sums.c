@@ -27,8 +27,7 @@ struct position {
 /* `count` for a name that is new, which the caller then adds. */
 static size_t position_of(struct intern_table *positions, const char *name, size_t count)
 {
-    struct position *position =
-        intern_take(positions, (struct bytes){name, strlen(name)}, sizeof *position);
+    struct position *position = intern_take(positions, text_as_bytes(name), sizeof *position);
     if (position->interned.uses == 1)
         position->index = count;
     return position->index;

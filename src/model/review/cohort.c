@@ -20,13 +20,12 @@ struct known_list {
 
 static struct known_name *find_name(const struct population *population, const char *name)
 {
-    return intern_find(&population->names, (struct bytes){name, strlen(name)});
+    return intern_find(&population->names, text_as_bytes(name));
 }
 
 static struct known_name *take_name(struct population *population, const char *name)
 {
-    struct known_name *known =
-        intern_take(&population->names, (struct bytes){name, strlen(name)}, sizeof *known);
+    struct known_name *known = intern_take(&population->names, text_as_bytes(name), sizeof *known);
     if (known->interned.uses == 1)
         known->persona = NO_BIT;
     return known;

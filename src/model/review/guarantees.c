@@ -48,7 +48,7 @@ static int64_t add_debts(struct intern_table *debts, const struct guarantee *poo
     int64_t growth = 0;
     EACH (entitlement, pool->entitlements, pool->entitlement_count) {
         const char *name = entitlement->service_class;
-        struct debt *debt = intern_take(debts, (struct bytes){name, strlen(name)}, sizeof *debt);
+        struct debt *debt = intern_take(debts, text_as_bytes(name), sizeof *debt);
         int64_t more = MAX(owed(entitlement, total) - debt->units, 0);
         debt->units += more;
         growth += more;

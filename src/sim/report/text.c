@@ -26,14 +26,14 @@ static void print_setting(struct arena *arena, const struct report *report)
     if (report->policy)
         printf("Policy: %s\n", report->policy);
     if (report->config)
-        printf("Configuration: %s\n", printable(arena, report->config));
+        printf("Configuration: %s\n", text_printable(arena, report->config));
     if (report->trace->damaged_lines)
         printf("Damaged lines: %zu\n", report->trace->damaged_lines);
     for (enum incident incident = 0; incident < INCIDENTS; incident++)
         if (results->incidents[incident])
             printf("%s: %zu\n", incident_names[incident], results->incidents[incident]);
     EACH (omission, results->omissions, results->omission_count)
-        puts(printable(arena, omission_text(arena, omission)));
+        puts(text_printable(arena, omission_text(arena, omission)));
 }
 
 /* Names come last, so that neither a long one nor a wide letter shifts a column. */
@@ -45,7 +45,7 @@ static void print_table(struct arena *arena, const char *heading, const struct f
     EACH (row, rows, count)
         printf("%8zu %11.1f %10.0f %10.0f %10.0f %9.2f %6.1f%%  %s\n", row->jobs, row->mean_wait_s,
                row->median_wait_s, row->p95_wait_s, row->max_wait_s, row->mean_bounded_slowdown,
-               100 * row->utilization, printable(arena, row->name));
+               100 * row->utilization, text_printable(arena, row->name));
 }
 
 void report_print_text(struct arena *arena, const struct report *report, bool all_users)

@@ -137,7 +137,7 @@ static bool list_files(struct arena *arena, struct strings paths, struct strings
 }
 
 /* Its jobs would count double. */
-static bool none_comes_twice(struct strings files, struct error *err)
+static bool none_comes_twice(struct arena *arena, struct strings files, struct error *err)
 {
     struct labels seen = {0};
     const char *repeated = NULL;
@@ -145,7 +145,7 @@ static bool none_comes_twice(struct strings files, struct error *err)
         struct stat facts;
         if (stat(*file, &facts) != 0)
             continue;
-        const char *identity = arena_printf(&seen.arena, "%lu %lu", facts.st_dev, facts.st_ino);
+        const char *identity = arena_printf(arena, "%lu %lu", facts.st_dev, facts.st_ino);
         repeated = labels_find(&seen, identity) ? *file : repeated;
         labels_add(&seen, identity);
     }
@@ -180,7 +180,8 @@ bool trace_read(struct trace *trace, struct strings paths, struct progress *prog
                 struct error *err)
 {
     struct strings files = {0};
-    if (!list_files(&trace->arena, paths, &files, err) || !none_comes_twice(files, err))
+    if (!list_files(&trace->arena, paths, &files, err) ||
+        !none_comes_twice(&trace->arena, files, err))
         return false;
     trace->origin_ms = INT64_MAX;
     EACH (file, files.items, files.count)

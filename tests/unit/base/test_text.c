@@ -104,6 +104,7 @@ static void text_is_split_trimmed_quoted_and_flattened(void **state)
     assert_string_equal(text_trim(arena_string(scratch, "\t a b\r\n")), "a b");
     assert_string_equal(text_shell_quote(scratch, "it's $x"), "'it'\\''s $x'");
     assert_string_equal(text_flatten(arena_string(scratch, "a\n\033[2J")), "a  [2J");
+    assert_string_equal(text_printable(scratch, "\t\xFF\xC2\x9B\xC2\xA9"), " ???\xC2\xA9");
 }
 
 int main(void)

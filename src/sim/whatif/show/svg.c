@@ -1,6 +1,6 @@
 #include "sim/whatif/show/svg.h"
 
-#include "sim/traces/labels.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -22,7 +22,7 @@ enum {
 void html_put_text(struct buffer *out, const char *text)
 {
     struct arena arena = {0};
-    for (const char *at = printable(&arena, text); *at; at++) {
+    for (const char *at = text_printable(&arena, text); *at; at++) {
         if (strchr("<>&\"'", *at))
             buffer_printf(out, "&#%d;", *at);
         else

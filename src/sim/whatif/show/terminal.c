@@ -24,7 +24,7 @@ static void print_row(struct arena *arena, const struct table *table, const size
     for (size_t column = 1; column < table->columns; column++)
         printf("  %*s", (int)widths[column], cells[column].text);
     if (table->has_users_text && *cells[0].text)
-        printf("  %s", printable(arena, cells[0].text));
+        printf("  %s", text_printable(arena, cells[0].text));
     putchar('\n');
 }
 
@@ -53,7 +53,7 @@ void document_print(struct arena *arena, const struct document *document)
     EACH (chapter, document->chapters, document->count) {
         printf("%s%s\n", chapter == document->chapters ? "" : "\n", chapter->title);
         EACH (line, chapter->lines, chapter->line_count)
-            printf("  %s%s\n", line->is_detail ? "  " : "", printable(arena, line->text));
+            printf("  %s%s\n", line->is_detail ? "  " : "", text_printable(arena, line->text));
         if (chapter->table.row_count)
             print_table(arena, &chapter->table);
     }
