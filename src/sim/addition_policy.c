@@ -2,11 +2,6 @@
  * they are in it by being added to that group. */
 #include "sim/additions.h"
 
-/* For a list that is still shared with the policy from which this one was derived. */
-#define UNSHARE(policy, items, count)                                                              \
-    ((policy)->items =                                                                             \
-         arena_copy(&(policy)->arena, (policy)->items, (policy)->count * sizeof *(policy)->items))
-
 static bool names_model(const struct addition *addition, const char *name)
 {
     return subject_matches(&(struct subject){addition->model}, name);
@@ -25,6 +20,14 @@ static void extend(struct policy *policy, struct members *hosts, const struct ad
     *hosts = all;
 }
 
+/* For a list whose items have `hosts`, and that policy_derive() has left shared. */
+#define EXTEND_EACH(policy, items, count, addition)                                                \
+    do {                                                                                           \
+        (items) = arena_copy(&(policy)->arena, items, (count) * sizeof *(items));                  \
+        EACH (item, items, count)                                                                  \
+            extend(policy, &item->hosts, addition);                                                \
+    } while (0)
+
 /* The last rule by name wins, so the overrides come at the end. */
 static void extend_rules(struct policy *policy, const struct addition *addition)
 {
@@ -40,25 +43,6 @@ static void extend_rules(struct policy *policy, const struct addition *addition)
                    (struct host_rule){SELECT_BY_NAME, addition->pattern, *override});
 }
 
-static void extend_shared_lists(struct policy *policy, const struct addition *addition)
-{
-    UNSHARE(policy, counters, counter_count);
-    EACH (counter, policy->counters, policy->counter_count)
-        extend(policy, &counter->hosts, addition);
-    UNSHARE(policy, load_sources, load_source_count);
-    EACH (source, policy->load_sources, policy->load_source_count)
-        extend(policy, &source->hosts, addition);
-    UNSHARE(policy, host_windows, host_window_count);
-    EACH (windows, policy->host_windows, policy->host_window_count)
-        extend(policy, &windows->hosts, addition);
-    UNSHARE(policy, branches, branch_count);
-    EACH (branch, policy->branches, policy->branch_count)
-        extend(policy, &branch->hosts, addition);
-    UNSHARE(policy, guarantees, guarantee_count);
-    EACH (guarantee, policy->guarantees, policy->guarantee_count)
-        extend(policy, &guarantee->hosts, addition);
-}
-
 void addition_lay(struct policy *policy, const struct addition *addition)
 {
     EACH (group, policy->host_groups.items, policy->host_groups.count)
@@ -69,6 +53,10 @@ void addition_lay(struct policy *policy, const struct addition *addition)
         extend(policy, &limit->consumers[CONSUMER_HOST].members, addition);
     EACH (terms, policy->host_terms, policy->host_terms_count)
         extend(policy, &terms->hosts, addition);
-    extend_shared_lists(policy, addition);
+    EXTEND_EACH(policy, policy->counters, policy->counter_count, addition);
+    EXTEND_EACH(policy, policy->load_sources, policy->load_source_count, addition);
+    EXTEND_EACH(policy, policy->host_windows, policy->host_window_count, addition);
+    EXTEND_EACH(policy, policy->branches, policy->branch_count, addition);
+    EXTEND_EACH(policy, policy->guarantees, policy->guarantee_count, addition);
     extend_rules(policy, addition);
 }

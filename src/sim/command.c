@@ -9,6 +9,14 @@ void command_warn(const char *text)
     arena_free(&arena);
 }
 
+void command_warn_of_omissions(const struct results *results)
+{
+    struct arena arena = {0};
+    EACH (omission, results->omissions, results->omission_count)
+        command_warn(omission_text(&arena, omission));
+    arena_free(&arena);
+}
+
 static void warn_of(struct arena *arena, struct findings findings)
 {
     EACH (finding, findings.items, findings.count)

@@ -1,6 +1,7 @@
 /* command.h - the commands of sluice-sim, and the steps that they share. */
 #pragma once
 
+#include "sim/results.h"
 #include "sim/timetable.h"
 
 enum {
@@ -14,6 +15,7 @@ int whatif_run(int argc, char **argv, struct error *err);
 
 /* A line on standard error. It may quote a file. */
 void command_warn(const char *text);
+void command_warn_of_omissions(const struct results *results);
 
 /* These two warn of what is amiss in the files. The caller frees the result either way. `path` may
  * be NULL, for no files. */

@@ -17,8 +17,7 @@ struct simulation {
 
 static bool fail_for_lack_of_jobs(struct simulation *simulation, struct error *err)
 {
-    EACH (omission, simulation->results.omissions, simulation->results.omission_count)
-        command_warn(omission_text(&simulation->arena, omission));
+    command_warn_of_omissions(&simulation->results);
     if (!simulation->trace.format)
         return FAIL(err, "the trace is empty");
     if (!simulation->results.omission_count && !simulation->trace.damaged_lines)

@@ -4,6 +4,8 @@
 #include "sim/report/report.h"
 #include "sim/whatif/study.h"
 
+extern const char *const side_names[SIDES]; /* Keys of JSON, and classes of the page. */
+
 /* Of some set of jobs. Waits are over those that finish in both replays, so that losing a job
  * cannot pass for serving it sooner. */
 struct contrast {

@@ -9,6 +9,8 @@ enum {
     MOST_WINNERS = 10
 };
 
+const char *const side_names[SIDES] = {"current", "proposed"};
+
 struct draft {
     struct contrast contrast;
     struct tally tallies[SIDES];

@@ -1,8 +1,6 @@
 /* json.c - the answer as one JSON object, with nothing left off. */
 #include "sim/whatif/comparison.h"
 
-static const char *const side_keys[SIDES] = {"current", "proposed"};
-
 static const char *const effect_keys[EFFECTS] = {
     [EFFECT_REFUSED] = "refused",
     [EFFECT_NEVER_RUNS] = "never_runs",
@@ -29,7 +27,7 @@ static json_t *contrast_of(struct arena *arena, const struct contrast *contrast)
     for (enum side side = 0; side < SIDES; side++) {
         json_t *counts = json_pack("{sI sI}", "finished", (json_int_t)contrast->finished[side],
                                    "preemptions", (json_int_t)contrast->preemptions[side]);
-        json_object_set_new(object, side_keys[side],
+        json_object_set_new(object, side_names[side],
                             json_with_figures(counts, &contrast->sides[side]));
     }
     return object;
@@ -83,8 +81,8 @@ void comparison_print_json(struct study *study, const struct comparison *compari
         json_t *value;
     } members[] = {
         {"format", json_string(study->trace.format)},
-        {side_keys[SIDE_CURRENT], variant_of(arena, &study->variants[SIDE_CURRENT])},
-        {side_keys[SIDE_PROPOSED], variant_of(arena, &study->variants[SIDE_PROPOSED])},
+        {side_names[SIDE_CURRENT], variant_of(arena, &study->variants[SIDE_CURRENT])},
+        {side_names[SIDE_PROPOSED], variant_of(arena, &study->variants[SIDE_PROPOSED])},
         {"notes", texts_of(arena, study->notes)},
         {"fidelity", fidelity_of(&comparison->fidelity)},
         {"overall", contrast_of(arena, &comparison->overall)},

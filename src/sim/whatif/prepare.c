@@ -67,13 +67,6 @@ static bool read_history(struct study *study, struct error *err)
     return true;
 }
 
-static void warn_of_dropped_jobs(struct study *study)
-{
-    study->real = results_create(&study->trace);
-    EACH (omission, study->real.omissions, study->real.omission_count)
-        command_warn(omission_text(&study->arena, omission));
-}
-
 static bool read_jobs(struct study *study, struct error *err)
 {
     const struct question *question = &study->question;
@@ -84,11 +77,13 @@ static bool read_jobs(struct study *study, struct error *err)
             : !command_read_logs(question->options.traces, trace, &study->progress, err))
         return false;
     trace_narrow(trace, question->period);
+    if (trace->jobs.count)
+        return true;
+
+    study->real = results_create(trace);
+    command_warn_of_omissions(&study->real);
     bool is_narrowed = question->period.from_ms || question->period.to_ms != NEVER_MS;
-    if (!trace->jobs.count)
-        warn_of_dropped_jobs(study);
-    return trace->jobs.count ||
-           FAIL(err, "%s has no job that ran%s",
+    return FAIL(err, "%s has no job that ran%s",
                 study_is_of_history(study) ? "the cluster's history" : "the log",
                 is_narrowed ? " and was submitted in that period" : "");
 }

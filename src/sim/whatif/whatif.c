@@ -27,21 +27,15 @@ static void note_simplifications(struct study *study)
     }
 }
 
-static bool fail_for_lack_of_jobs(struct study *study, struct error *err)
-{
-    const struct results *results = &study->variants[SIDE_CURRENT].results;
-    EACH (omission, results->omissions, results->omission_count)
-        command_warn(omission_text(&study->arena, omission));
-    return FAIL(err, "no job finishes in either replay");
-}
-
 static bool give_answer(struct study *study, struct error *err)
 {
     const struct question *question = &study->question;
     struct comparison comparison = {.fidelity = fidelity_measure(study)};
     comparison_contrast(study, &comparison);
-    if (!comparison.overall.finished[SIDE_CURRENT] && !comparison.overall.finished[SIDE_PROPOSED])
-        return fail_for_lack_of_jobs(study, err);
+    if (!comparison.overall.finished[SIDE_CURRENT] && !comparison.overall.finished[SIDE_PROPOSED]) {
+        command_warn_of_omissions(&study->variants[SIDE_CURRENT].results);
+        return FAIL(err, "no job finishes in either replay");
+    }
     comparison_find_affected(study, &comparison);
     study_find_cautions(study);
     note_simplifications(study);

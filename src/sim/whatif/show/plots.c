@@ -11,8 +11,6 @@ enum {
     MOST_BAR_GROUPS = 12,
 };
 
-static const char *const side_names[SIDES] = {"current", "proposed"};
-
 struct source {
     const char *name;
     const struct results *results;

@@ -143,8 +143,7 @@ struct table table_of_fidelity(struct arena *arena, const struct fidelity *fidel
     static const struct heading headings[] = {
         {"", ""}, {"", "Real"}, {"", "Replayed"}, {"", "Error"}};
     struct table table = {headings, ARRAY_LEN(headings)};
-    if (fidelity->likeness != LIKENESS_UNKNOWN)
-        add_figures(arena, &table, &fidelity->real, &fidelity->replayed, 0);
+    add_figures(arena, &table, &fidelity->real, &fidelity->replayed, 0);
     return table;
 }
 
