@@ -18,9 +18,7 @@ static void print_record(struct arena *arena, const Pb__AuditRecord *record)
 /* One to a line, so that a long log need not be held in memory at either end. */
 static void print_record_as_json(struct arena *arena, const Pb__AuditRecord *record)
 {
-    json_t *changes = json_array();
-    MESSAGE_EACH (change, record, changes)
-        json_array_append_new(changes, json_text(arena, *change));
+    json_t *changes = json_texts(arena, (struct strings){record->changes, record->n_changes});
     json_t *value =
         json_pack("{sI so so so so}", "time_ms", (json_int_t)record->time_ms, "user",
                   json_text(arena, record->user), "host", json_text(arena, record->host), "action",
@@ -37,9 +35,9 @@ int run_audit(struct arena *arena, struct strings words)
     Pb__ReadAudit wanted = PB__READ_AUDIT__INIT;
     if (words.count)
         return EXIT_USAGE;
-    if (since && !parse_time(since, -1, &wanted.since_ms))
-        return trouble("--since takes a time such as 2d, 9:00 or 2027-01-31T18:00, not \"%s\"",
-                       since);
+    if (!time_option_read((struct time_option){"--since", -1, "2d, 9:00"}, since, &wanted.since_ms))
+        return EXIT_TROUBLE;
+
     for (bool more = true; more;) {
         struct arena passing = {0};
         const Pb__Reply *reply = call_cluster(

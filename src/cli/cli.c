@@ -55,6 +55,13 @@ bool has_option(struct strings words)
     return false;
 }
 
+void print_refusal(const Pb__Refusal *refusal)
+{
+    struct arena arena = {0};
+    trouble("%s. %s", refusal_text(&arena, refusal), refusal->detail);
+    arena_free(&arena);
+}
+
 Pb__Reply *call_cluster(struct arena *arena, Pb__Call call)
 {
     struct session session;
@@ -66,7 +73,7 @@ Pb__Reply *call_cluster(struct arena *arena, Pb__Call call)
     if (!reply)
         trouble("%s", err.text);
     else if (reply->refusal)
-        trouble("%s. %s", refusal_text(arena, reply->refusal), reply->refusal->detail);
+        print_refusal(reply->refusal);
     return reply && !reply->refusal ? reply : NULL;
 }
 

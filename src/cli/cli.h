@@ -58,15 +58,23 @@ const char *take_value(struct strings *words, const char *option);
 /* Whether a word begins with a dash. It says so. */
 bool has_option(struct strings words);
 
+void print_refusal(const Pb__Refusal *refusal); /* As trouble(). */
+
 /* Prints why, and returns NULL, if there is no reply or the call is refused. It sets `base`. */
 Pb__Reply *call_cluster(struct arena *arena, Pb__Call call);
 
 /* "90s", "1h30m" or "7d". */
 bool parse_span(const char *text, int64_t *span_ms);
 
-/* A span from now, a time of day, or a date with or without a time. `direction` is 1 if the first
- * two lie ahead, and -1 if they lie behind. */
-bool parse_time(const char *text, int direction, int64_t *time_ms);
+/* An option that takes a span from now, a time of day, or a date with or without a time. */
+struct time_option {
+    const char *name;
+    int direction;        /* 1 if the first two lie ahead, and -1 if they lie behind. */
+    const char *examples; /* For a complaint. */
+};
+
+/* A NULL `text` leaves `*time_ms` alone. False, having said why, if it is wrong. */
+bool time_option_read(struct time_option option, const char *text, int64_t *time_ms);
 
 /* Prints the value and releases it. */
 void print_json(json_t *value);

@@ -86,7 +86,8 @@ static void print_roster(struct arena *arena, const Pb__Roster *roster)
 static json_t *roster_as_json(struct arena *arena, const Pb__Roster *roster)
 {
     json_t *hosts = json_array();
-    json_t *controllers = json_array();
+    json_t *controllers =
+        json_texts(arena, (struct strings){roster->controllers, roster->n_controllers});
     json_t *invitations = json_array();
     MESSAGE_EACH (node, roster, nodes) {
         const Pb__Enrolment *enrolment = (*node)->enrolment;
@@ -96,8 +97,6 @@ static json_t *roster_as_json(struct arena *arena, const Pb__Roster *roster)
                              role_of(enrolment->own, enrolment->admin, enrolment->login), "key",
                              enrolment->key, "note", json_text(arena, note_on(arena, *node))));
     }
-    MESSAGE_EACH (address, roster, controllers)
-        json_array_append_new(controllers, json_text(arena, *address));
     MESSAGE_EACH (each, roster, invitations)
         json_array_append_new(invitations,
                               json_pack("{ss so ss sI}", "id", (*each)->id, "hosts",
@@ -159,8 +158,8 @@ int run_drain(struct arena *arena, struct strings words)
     const char *by = take_value(&words, "--by");
     Pb__Tend order =
         order_for(cancels ? PB__TEND__ACTION__UNDRAIN : PB__TEND__ACTION__DRAIN, words);
-    if (by && !parse_time(by, 1, &order.by_ms))
-        return trouble("--by takes a time such as 90m, 18:00 or 2027-01-31T18:00, not \"%s\"", by);
+    if (!time_option_read((struct time_option){"--by", 1, "90m, 18:00"}, by, &order.by_ms))
+        return EXIT_TROUBLE;
     if (by && order.by_ms < clock_wall_ms() - MINUTE_MS)
         return trouble("%s has passed", by);
     if (cancels && (by || waits))

@@ -32,11 +32,9 @@ static bool pass_time(struct arena *arena, struct strings *words, const char *op
     int64_t time_ms;
     if (!text && !strings_contain(*words, option))
         return true;
-    if (!text || !parse_time(text, -1, &time_ms)) {
-        trouble("%s takes a time such as 30d, 9:00 or 2027-01-31T18:00, not \"%s\"", option,
-                text_or(text, ""));
+    if (!time_option_read((struct time_option){option, -1, "30d, 9:00"}, text_or(text, ""),
+                          &time_ms))
         return false;
-    }
     strings_add(arena, passed, arena_printf(arena, "%s=%ld", passed_as, MAX(time_ms, 1)));
     return true;
 }

@@ -51,11 +51,20 @@ static bool parse_date(const char *text, int64_t *time_ms)
     return read;
 }
 
-bool parse_time(const char *text, int direction, int64_t *time_ms)
+static bool parse_time(const char *text, int direction, int64_t *time_ms)
 {
     int64_t span_ms;
     if (!parse_span(text, &span_ms))
         return parse_time_of_day(text, direction, time_ms) || parse_date(text, time_ms);
     *time_ms = clock_wall_ms() + direction * span_ms;
     return true;
+}
+
+bool time_option_read(struct time_option option, const char *text, int64_t *time_ms)
+{
+    if (!text || parse_time(text, option.direction, time_ms))
+        return true;
+    trouble("%s takes a time such as %s or 2027-01-31T18:00, not \"%s\"", option.name,
+            option.examples, text);
+    return false;
 }

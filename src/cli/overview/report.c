@@ -25,31 +25,34 @@ static bool add_facet(struct breakdown *breakdown, const char *name)
     return wanted < FACETS;
 }
 
+static bool add_breakdown(struct arena *arena, const char *facets, struct usage_report *report)
+{
+    struct breakdown *breakdown = &report->breakdowns[report->breakdown_count++];
+    breakdown->name = facets;
+    for (char *rest = arena_string(arena, facets); rest;)
+        if (!add_facet(breakdown, strsep(&rest, ",")))
+            return false;
+    return true;
+}
+
 static bool choose_breakdowns(struct arena *arena, const char *by, struct usage_report *report)
 {
-    struct strings lists = {0};
-    for (enum facet facet = 0; !by && facet <= FACET_PROJECT; facet++)
-        strings_add(arena, &lists, facet_names[facet]);
-    if (by)
-        strings_add(arena, &lists, by);
-    EACH (list, lists.items, lists.count) {
-        struct breakdown *breakdown = &report->breakdowns[report->breakdown_count++];
-        breakdown->name = *list;
-        for (char *rest = arena_string(arena, *list); rest;)
-            if (!add_facet(breakdown, strsep(&rest, ",")))
-                return !trouble("--by takes any of user, queue, project and name, each once and "
-                                "with commas between, not \"%s\"",
-                                *list);
+    if (by && !add_breakdown(arena, by, report)) {
+        trouble("--by takes any of user, queue, project and name, each once and with commas "
+                "between, not \"%s\"",
+                by);
+        return false;
     }
+    for (enum facet facet = 0; !by && facet <= FACET_PROJECT; facet++)
+        add_breakdown(arena, facet_names[facet], report);
     report->breakdowns[report->breakdown_count++].name = "total";
     return true;
 }
 
 static bool read_edge(const char *option, const char *text, int64_t *time_ms)
 {
-    return !text || parse_time(text, -1, time_ms) ||
-           !trouble("%s takes a time such as 7d, 9:00, 2027-01-31 or 2027-01-31T18:00, not \"%s\"",
-                    option, text);
+    return time_option_read((struct time_option){option, -1, "7d, 9:00, 2027-01-31"}, text,
+                            time_ms);
 }
 
 static bool repeats_option(struct strings words)
@@ -99,9 +102,7 @@ static void take_slice(const Pb__Reply *reply, void *context)
 {
     struct reporting *reporting = context;
     if (reply->refusal) {
-        struct arena arena = {0};
-        trouble("%s. %s", refusal_text(&arena, reply->refusal), reply->refusal->detail);
-        arena_free(&arena);
+        print_refusal(reply->refusal);
         reporting->refused = true;
     }
     MESSAGE_EACH (view, reply, jobs)

@@ -1,5 +1,4 @@
 /* json.c - the report as one JSON object. */
-#include "client/json.h"
 #include "base/units.h"
 #include "sim/report/report.h"
 
@@ -10,11 +9,6 @@ static const char *const incident_keys[INCIDENTS] = {
     [INCIDENT_SUSPENSION] = "suspensions",
     [INCIDENT_REQUEUE] = "requeues",
 };
-
-json_t *json_text_or_null(struct arena *arena, const char *text)
-{
-    return text ? json_text(arena, text) : json_null();
-}
 
 json_t *json_with_figures(json_t *object, const struct figures *figures)
 {

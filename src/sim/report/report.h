@@ -1,9 +1,8 @@
 /* report.h - the figures of a replay, for people and for programs. */
 #pragma once
 
+#include "client/json.h"
 #include "sim/results.h"
-
-#include <jansson.h>
 
 /* Of some set of jobs. Utilisation covers all their attempts, and the rest those that finished. */
 struct figures {
@@ -49,9 +48,6 @@ struct report {
 
 /* Fills in the figures, from the trace and the results. */
 void report_compute(struct arena *arena, struct report *report);
-
-/* Any bytes as a JSON string, or null for NULL. */
-json_t *json_text_or_null(struct arena *arena, const char *text);
 
 /* Each adds to `object`, and returns it. */
 json_t *json_with_figures(json_t *object, const struct figures *figures);

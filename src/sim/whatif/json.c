@@ -10,14 +10,6 @@ static const char *const effect_keys[EFFECTS] = {
     [EFFECT_FAILS_EITHER_WAY] = "runs_in_neither",
 };
 
-static json_t *texts_of(struct arena *arena, struct strings texts)
-{
-    json_t *list = json_array();
-    EACH (text, texts.items, texts.count)
-        json_array_append_new(list, json_text_or_null(arena, *text));
-    return list;
-}
-
 static json_t *contrast_of(struct arena *arena, const struct contrast *contrast)
 {
     json_t *object =
@@ -59,7 +51,7 @@ static json_t *affected_of(struct arena *arena, const struct comparison *compari
                                         "queue", json_text_or_null(arena, group->queue), "reason",
                                         json_text_or_null(arena, group->reason), "first",
                                         json_text_or_null(arena, group->detail), "jobs",
-                                        texts_of(arena, group->jobs)));
+                                        json_texts(arena, group->jobs)));
     return list;
 }
 
@@ -83,7 +75,7 @@ void comparison_print_json(struct study *study, const struct comparison *compari
         {"format", json_string(study->trace.format)},
         {side_names[SIDE_CURRENT], variant_of(arena, &study->variants[SIDE_CURRENT])},
         {side_names[SIDE_PROPOSED], variant_of(arena, &study->variants[SIDE_PROPOSED])},
-        {"notes", texts_of(arena, study->notes)},
+        {"notes", json_texts(arena, study->notes)},
         {"fidelity", fidelity_of(&comparison->fidelity)},
         {"overall", contrast_of(arena, &comparison->overall)},
         {"queues", contrasts_of(arena, comparison->queues)},
