@@ -13,8 +13,7 @@ static int become(struct arena *arena, const char *program, const char *first, s
     strings_add(arena, &argv, file_resolve(arena, file_program_directory(arena), program));
     if (first)
         strings_add(arena, &argv, first);
-    EACH (word, words.items, words.count)
-        strings_add(arena, &argv, *word);
+    strings_add_all(arena, &argv, words);
     strings_add(arena, &argv, NULL);
     execv(argv.items[0], argv.items);
     return trouble("cannot run %s: %m", argv.items[0]);
@@ -33,11 +32,9 @@ static bool pass_time(struct arena *arena, struct strings *words, const char *op
     int64_t time_ms;
     if (!text && !strings_contain(*words, option))
         return true;
-    if (!text || !parse_time(text, -1, &time_ms)) {
-        trouble("%s takes a time such as 30d, 9:00 or 2027-01-31T18:00, not \"%s\"", option,
-                text_or(text, ""));
+    if (!time_option_read((struct time_option){option, -1, "30d, 9:00"}, text_or(text, ""),
+                          &time_ms))
         return false;
-    }
     strings_add(arena, passed, arena_printf(arena, "%s=%ld", passed_as, MAX(time_ms, 1)));
     return true;
 }
@@ -57,8 +54,7 @@ int run_whatif(struct arena *arena, struct strings words)
     const char *config = daemons_config_path(arena, home, &settings);
     if (settings.joined <= 0 && (settings.config || file_is_directory(config)))
         strings_add(arena, &all, arena_printf(arena, "--remembered=%s", config));
-    EACH (word, words.items, words.count)
-        strings_add(arena, &all, *word);
+    strings_add_all(arena, &all, words);
     return become(arena, "sluice-sim", "whatif", all);
 }
 
@@ -108,7 +104,6 @@ int run_import(struct arena *arena, struct strings words)
     struct strings all = {0};
     strings_add(arena, &all, "--config");
     strings_add(arena, &all, daemons_config_path(arena, home, &settings));
-    EACH (word, words.items, words.count)
-        strings_add(arena, &all, *word);
+    strings_add_all(arena, &all, words);
     return become(arena, "sluice-store", "import", all);
 }

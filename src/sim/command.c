@@ -5,7 +5,15 @@
 void command_warn(const char *text)
 {
     struct arena arena = {0};
-    fprintf(stderr, "%s\n", printable(&arena, text));
+    fprintf(stderr, "%s\n", text_printable(&arena, text));
+    arena_free(&arena);
+}
+
+void command_warn_of_omissions(const struct results *results)
+{
+    struct arena arena = {0};
+    EACH (omission, results->omissions, results->omission_count)
+        command_warn(omission_text(&arena, omission));
     arena_free(&arena);
 }
 

@@ -7,7 +7,7 @@
 #include "store/store.h"
 
 enum {
-    STORE_MAX_STATEMENTS = 64,
+    STORE_MAX_STATEMENTS = 128, /* Above the number of different ones in this folder. */
     STORE_MAX_PARAMETERS = 6,
     STORE_LOCK_PATIENCE_MS = 10000,
 };
@@ -72,8 +72,7 @@ struct store {
     struct sweep *sweep;  /* Or NULL. */
     int64_t sweep_due_in; /* Below 0, another is due. */
     uint64_t fence;       /* An epoch, or 0. */
-    bool deposed;
-    bool writes; /* This and the next are of the transaction. */
+    bool writes;          /* This and the next are of the transaction. */
     bool locks_out_writers;
 };
 
