@@ -112,8 +112,10 @@ struct confinement confine_observe(struct arena *arena, pid_t process, const cha
                                    int64_t limit_bytes)
 {
     struct confinement observed = CONFINEMENT_NONE;
-    observed.places[DUTY_CPU_TIME] = hierarchies_place_of(arena, process, DUTY_CPU_TIME, mark);
-    observed.memory.place = hierarchies_place_of(arena, process, DUTY_MEMORY, mark);
+    const char *folder = arena_printf(arena, "/proc/%d", process);
+    observed.places[DUTY_CPU_TIME] =
+        hierarchies_place_of(arena, folder, "/proc/self", DUTY_CPU_TIME, mark);
+    observed.memory.place = hierarchies_place_of(arena, folder, "/proc/self", DUTY_MEMORY, mark);
     observed.memory.limit_bytes = observed.memory.place.folder ? limit_bytes : 0;
     return observed;
 }

@@ -150,13 +150,12 @@ struct hierarchies hierarchies_find(struct arena *arena, const char *process, co
     return found;
 }
 
-struct place hierarchies_place_of(struct arena *arena, pid_t process, enum duty duty,
-                                  const char *mark)
+struct place hierarchies_place_of(struct arena *arena, const char *process, const char *viewer,
+                                  enum duty duty, const char *mark)
 {
     struct arena passing = {0};
-    const struct tables tables = {
-        &passing, read_lines(&passing, arena_printf(&passing, "/proc/%d", process), "cgroup"),
-        read_lines(&passing, "/proc/self", "mountinfo")};
+    const struct tables tables = {&passing, read_lines(&passing, process, "cgroup"),
+                                  read_lines(&passing, viewer, "mountinfo")};
     struct place place = {.unified = !own_path(&tables, duties[duty].v1_controller)};
     const char *controller = place.unified ? "" : duties[duty].v1_controller;
     const char *path = own_path(&tables, controller);

@@ -33,9 +33,10 @@ struct hierarchies hierarchies_open(struct arena *arena, const char *program_dir
  * Sluice's own if the path of its program, or of an ancestor's, begins with `programs`. */
 struct hierarchies hierarchies_find(struct arena *arena, const char *process, const char *programs);
 
-/* The cgroup that does that duty for another process, if it has `mark` in its path. */
-struct place hierarchies_place_of(struct arena *arena, pid_t process, enum duty duty,
-                                  const char *mark);
+/* The cgroup that does that duty for another process, if it has `mark` in its path, where `viewer`
+ * has it mounted. Both are folders such as /proc/self. */
+struct place hierarchies_place_of(struct arena *arena, const char *process, const char *viewer,
+                                  enum duty duty, const char *mark);
 
 /* For when the daemon and all its jobs have gone. */
 void hierarchies_close(const struct hierarchies *hierarchies);

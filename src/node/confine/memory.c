@@ -121,8 +121,10 @@ void memory_measure(struct memory_account *account, int64_t *now_bytes, int64_t 
     int64_t usage = cgroup_number(account->place.folder, dialect->usage, NULL);
     int64_t peak = cgroup_number(account->place.folder, dialect->peak, NULL);
     int64_t cache = 0;
-    EACH (key, dialect->caches, ARRAY_LEN(dialect->caches))
-        cache += *key ? MAX(cgroup_number_among(statistics, *key), 0) : 0;
+    EACH (key, dialect->caches, ARRAY_LEN(dialect->caches)) {
+        int64_t bytes = *key ? cgroup_number_among(statistics, *key) : 0;
+        cache += MIN(MAX(bytes, 0), AMOUNT_MAX);
+    }
     account->most_cache_bytes = MAX(account->most_cache_bytes, cache);
     *now_bytes = usage < 0 ? -1 : MAX(usage - cache, 0);
     *peak_bytes = peak < 0 ? -1 : MAX(peak - account->most_cache_bytes, 0);

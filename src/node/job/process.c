@@ -23,16 +23,10 @@ enum stat_field {
     FIELD_IGNORED_SIGNALS = 33,
 };
 
-static bool read_stat(int directory, const char *path, struct process *process)
+bool process_parse_stat(const char *text, struct process *process)
 {
-    char text[1024] = "";
-    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
     /* The name in brackets is the process's own choice, and may hold anything. */
-    char *cursor = size > 0 ? strrchr(text, ')') : NULL;
+    char *cursor = strrchr(text, ')');
     if (!cursor || strlen(cursor) < strlen(") S "))
         return false;
     process->zombie = cursor[2] == 'Z';
@@ -50,10 +44,21 @@ static bool read_stat(int directory, const char *path, struct process *process)
     process->start_ticks = fields[FIELD_START_TICKS];
     process->ignored_signals = fields[FIELD_IGNORED_SIGNALS];
     process->threads = (int64_t)fields[FIELD_THREADS];
-    process->cpu_ms = (int64_t)ticks * SECOND_MS / sysconf(_SC_CLK_TCK);
-    process->resident_bytes = (int64_t)fields[FIELD_RESIDENT_PAGES] * getpagesize();
+    process->cpu_ms = (int64_t)(ticks * SECOND_MS) / sysconf(_SC_CLK_TCK);
+    process->resident_bytes = (int64_t)(fields[FIELD_RESIDENT_PAGES] * (uint64_t)getpagesize());
     process->virtual_bytes = (int64_t)fields[FIELD_VIRTUAL_BYTES];
     return true;
+}
+
+static bool read_stat(int directory, const char *path, struct process *process)
+{
+    char text[1024] = "";
+    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, text, sizeof text - 1);
+    close(fd);
+    return size > 0 && process_parse_stat(text, process);
 }
 
 int process_exit_code(int wait_status)

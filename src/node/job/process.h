@@ -25,6 +25,9 @@ int process_exit_code(int wait_status);
 /* False if there is no such process. */
 bool process_read(pid_t pid, struct process *process);
 
+/* Fills in all but the pid, from the text of /proc/PID/stat. */
+bool process_parse_stat(const char *text, struct process *process);
+
 /* As many of its argv as fit in a few kilobytes. None if it has ended. */
 struct strings process_words(struct arena *arena, pid_t pid);
 
