@@ -47,6 +47,15 @@ static void flag(struct supervisor *supervisor, enum errand kind)
     call_eadmin(supervisor, kind);
 }
 
+/* Much of a parallel job's work is on hosts that this one knows nothing of. */
+static bool is_on_one_host(const Pb__Launch *launch)
+{
+    struct arena arena = {0};
+    size_t hosts = lsf_host_slots(&arena, launch->holdings, launch->n_holdings).count;
+    arena_free(&arena);
+    return hosts == 1;
+}
+
 void exceptions_review(struct supervisor *supervisor)
 {
     const Pb__Rules *rules = supervisor->conduct.rules;
@@ -59,11 +68,9 @@ void exceptions_review(struct supervisor *supervisor)
     supervisor->conduct.judged_run_ms = run_ms - run_ms % interval_ms;
     if (rules->overrun_ms && run_ms > rules->overrun_ms)
         flag(supervisor, ERRAND_OVERRUN);
-    /* Much of a parallel job's work is on hosts that this one knows nothing of. */
-    const Pb__Launch *launch = supervisor->job.lsf.launch;
     if (rules->idle_factor > 0 && run_ms >= idle_after_ms &&
         (double)supervisor->meter.usage.cpu_ms < rules->idle_factor * (double)run_ms &&
-        lsf_host_slots(&supervisor->arena, launch->holdings, launch->n_holdings).count == 1)
+        is_on_one_host(supervisor->job.lsf.launch))
         flag(supervisor, ERRAND_IDLE);
 }
 
