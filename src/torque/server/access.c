@@ -5,13 +5,15 @@
 static const struct refusal accepted = {REFUSED_NOTHING};
 
 /* `host` is NULL where the entries are hosts themselves, and "" where they are groups. */
-static bool entry_matches(char *entry, const char *name, const char *host)
+static bool entry_matches(struct arena *arena, const char *entry, const char *name,
+                          const char *host)
 {
     if (!host)
         return pbs_host_matches(entry, name);
-    const char *who = strsep(&entry, "@");
+    const char *who = pbs_without_server(arena, entry);
+    const char *at = strchr(entry, '@');
     return (text_equal(who, name) || text_equal(who, "*")) &&
-           (!entry || pbs_host_matches(entry, host));
+           (!at || pbs_host_matches(at + 1, host));
 }
 
 /* The first entry that matches decides. A lone + or - decides for all that match none. */
@@ -20,8 +22,8 @@ static bool list_admits(struct arena *arena, const Pb__PbsObject *object, const 
 {
     struct strings entries = object_list(arena, object, list);
     EACH (each, entries.items, entries.count) {
-        char *entry = *each + (**each == '+' || **each == '-');
-        if (*entry && entry_matches(entry, name, host))
+        const char *entry = *each + (**each == '+' || **each == '-');
+        if (*entry && entry_matches(arena, entry, name, host))
             return **each != '-';
     }
     return strings_contain(entries, "+");

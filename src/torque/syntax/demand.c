@@ -73,9 +73,18 @@ static void add_amount(struct arena *arena, struct task_group *group, const char
                    (struct amount){name, quantity, scope});
 }
 
+static bool is_one_of(struct arena *arena, const char *word, const char *choices)
+{
+    struct strings all = text_split(arena, choices, " :");
+    EACH (choice, all.items, all.count)
+        if (text_equal_nocase(*choice, word))
+            return true;
+    return false;
+}
+
 static bool place_has(const struct demand *demand, const char *word)
 {
-    return strings_contain(text_split(demand->arena, text_of(demand, "place"), ":"), word);
+    return is_one_of(demand->arena, word, text_of(demand, "place"));
 }
 
 /* GPUs are counted for each host, so chunks that have them cannot share one. */
@@ -143,16 +152,7 @@ static void select_hosts(struct demand *demand)
         ARENA_PUSH(arena, request->hosts.items, request->hosts.count,
                    (struct member){MEMBER_NAME, *host});
     request->exclusive = place_has(demand, "excl") || place_has(demand, "exclhost") ||
-                         text_equal_nocase(text_of(demand, "naccesspolicy"), "singlejob");
-}
-
-static bool is_one_of(struct arena *arena, const char *word, const char *choices)
-{
-    struct strings all = text_split(arena, choices, " ");
-    EACH (choice, all.items, all.count)
-        if (text_equal_nocase(*choice, word))
-            return true;
-    return false;
+                         is_one_of(arena, "singlejob", text_of(demand, "naccesspolicy"));
 }
 
 static bool words_are_known(struct demand *demand)

@@ -68,7 +68,7 @@ static void print_running(const struct line *line)
     const char *efficiency =
         attempt->ran_ms >= SECOND_MS
             ? arena_printf(line->arena, "%.2f",
-                           percent(attempt->cpu_ms / entry->slots, attempt->ran_ms))
+                           percent(attempt->cpu_ms / MAX(entry->slots, 1), attempt->ran_ms))
             : "------";
     printf("%18s%c %c %3s %6s %8.1f %2.2s %9s %8s %8s %5ld %11s  %19s\n", line->name,
            attempt->backfilled ? '+' : ' ', *entry_state(entry), "DEF", efficiency,

@@ -20,7 +20,7 @@ static char *take_item(struct arena *arena, const char **cursor)
                      : NULL;
     }
     *cursor = end + strcspn(end, ",");
-    return arena_copy(arena, start, (size_t)(*cursor - start));
+    return text_trim(arena_copy(arena, start, (size_t)(*cursor - start)));
 }
 
 static bool read_list(struct pbs_draft *draft, const char *text, struct strings *named)
@@ -30,7 +30,7 @@ static bool read_list(struct pbs_draft *draft, const char *text, struct strings 
         if (!item || (*text && *text != ','))
             return FAIL(&draft->err, "a quote must enclose the whole of a value");
         text += *text == ',';
-        size_t length = strcspn(text_trim(item), "=");
+        size_t length = strcspn(item, "=");
         if (*item && (!length || strcspn(item, BLANKS) < length))
             return FAIL(&draft->err, "its items are NAME or NAME=value");
         if (*item && named->count == NAMED_VARIABLES_MAX)

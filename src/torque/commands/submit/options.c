@@ -170,7 +170,7 @@ static bool take_resources(struct pbs_draft *draft, const char *value)
         const char *text = (*pair)->value;
         if (type && type->is_inert)
             draft_add_warning(draft, "-l %s has no effect", type->name);
-        if (text_ends((*pair)->name, "logue"))
+        if (text_equal((*pair)->name, "prologue") || text_equal((*pair)->name, "epilogue"))
             text = file_resolve(draft->arena, draft->directory, text);
         draft->resources = pairs_with(draft->arena, draft->resources, (*pair)->name, text);
     }
@@ -380,7 +380,7 @@ int draft_finish_resources(struct pbs_draft *draft)
         return EXIT_BAD_USAGE;
     }
     if (!refusal.code && trial.request->n_groups > 1 &&
-        strstr(text_or(pairs_get(draft->resources, "place"), ""), "scatter"))
+        strcasestr(text_or(pairs_get(draft->resources, "place"), ""), "scatter"))
         draft_add_warning(draft, "place=scatter keeps apart only chunks that are alike");
     return refusal.code ? pbs_usage(draft->session, "illegal -l value: %s", refusal.detail) : 0;
 }
