@@ -2,7 +2,6 @@
 #include "lsf/runtime/words.h"
 #include "node/conduct/conduct.h"
 #include "node/container/docker.h"
-#include "node/spool.h"
 
 #include <sys/wait.h>
 
@@ -259,12 +258,8 @@ static void await_own_command(struct supervisor *supervisor)
 /* The job's cgroups have been emptied for good, so its own command gets new ones. */
 static bool confine_again(struct supervisor *supervisor)
 {
-    const struct site *site = supervisor->site;
-    const char *list =
-        spool_path(&supervisor->arena, site->spool, supervisor->status.attempt, SPOOL_CGROUP_LIST);
     struct error err;
-    if (confine_create(&supervisor->confinement, &supervisor->arena, &site->hierarchies,
-                       supervisor->job.lsf.launch, list, &err))
+    if (supervisor_confine(supervisor, &err))
         return true;
     supervisor_note(supervisor, "%s", err.text);
     return false;

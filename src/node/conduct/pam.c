@@ -79,7 +79,7 @@ bool pam_admit(struct job_context *job, int kept, struct error *err)
     struct pam pam = {0};
     bool stays = job->lsf.rules->pam == PB__RULES__PAM__SESSION;
     if (stays)
-        program_close_all_but(job->lsf.arena, kept);
+        process_close_all_but(kept);
     if (!load(&pam, err) || !open_session(&pam, job->lsf.launch->job->owner->user, err))
         return false;
     if (!stays) {

@@ -1,12 +1,10 @@
 /* programs.c - running the site's commands and programs, in a child of the supervisor. */
-#include "base/os/files.h"
 #include "base/os/log.h"
 #include "node/job/owner.h"
 #include "node/job/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -14,16 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void program_unblock_signals(void)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 void program_execute(const char *path, char *const *argv, char *const *environment)
 {
-    program_unblock_signals();
+    process_unblock_signals();
     execve(path, argv, environment);
     int cause = errno;
     bool lacks_interpreter = cause == ENOENT && access(path, F_OK) == 0;
@@ -38,15 +29,6 @@ void program_silence(int input)
     dup2(input >= 0 ? input : null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
-}
-
-void program_close_all_but(struct arena *arena, int kept)
-{
-    struct strings numbers = file_list(arena, "/proc/self/fd");
-    int64_t fd;
-    EACH (number, numbers.items, numbers.count)
-        if (text_to_integer(*number, STDERR_FILENO + 1, INT32_MAX, &fd) && fd != kept)
-            close((int)fd);
 }
 
 int program_finish(const char *const *argv, char *const *environment, int input,
@@ -81,15 +63,12 @@ static void drop_scratch(struct lsf_job *job)
 /* Nothing that the submitter chose may steer a command that has another's rights. */
 static bool become_other(struct lsf_job *job, const char *name, struct error *err)
 {
-    const struct passwd *account = name ? getpwnam(name) : getpwuid(geteuid());
-    if (!account)
+    Pb__Identity user;
+    if (!account_find(job->arena, name, &user))
         return FAIL(err, "this host has no user %s", text_or(name, "for the daemons"));
-    Pb__Identity user = {.uid = account->pw_uid,
-                         .gid = account->pw_gid,
-                         .user = arena_string(job->arena, account->pw_name)};
     job->inherits_nothing = true;
     drop_scratch(job);
-    set(job, "HOME", account->pw_dir);
+    set(job, "HOME", user.home);
     set(job, "USER", user.user);
     set(job, "LOGNAME", user.user);
     umask(022);

@@ -17,8 +17,8 @@ static bool give_folder(const char *path, const Pb__Identity *owner)
 {
     struct stat status;
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    bool given = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-                 (owner->uid == geteuid() || fchown(fd, owner->uid, owner->gid) == 0);
+    bool given =
+        fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && account_give(owner, fd);
     if (fd >= 0)
         close(fd);
     return given;

@@ -2,7 +2,6 @@
 #include "base/os/clock.h"
 #include "node/conduct/conduct.h"
 #include "node/confine/frequency.h"
-#include "node/spool.h"
 
 static void tell_warden(struct supervisor *supervisor)
 {
@@ -140,12 +139,6 @@ bool terms_need_watching(const struct supervisor *supervisor)
            limits->thread_limit;
 }
 
-static const char *frequency_list(struct supervisor *supervisor)
-{
-    return spool_path(&supervisor->arena, supervisor->site->spool, supervisor->status.attempt,
-                      SPOOL_FREQUENCY_LIST);
-}
-
 /* The job is worth running at any speed, so a failure is only noted. */
 void terms_set_frequency(struct supervisor *supervisor)
 {
@@ -153,12 +146,12 @@ void terms_set_frequency(struct supervisor *supervisor)
     struct error err;
     if (khz && !supervisor->job.lsf.launch->request->exclusive)
         supervisor_note(supervisor, "the CPU frequency is set only for an exclusive job");
-    else if (khz && !frequency_set(khz, frequency_list(supervisor), &err))
+    else if (khz && !frequency_set(khz, supervisor_file(supervisor, SPOOL_FREQUENCY_LIST), &err))
         supervisor_note(supervisor, "the CPU frequency was not set: %s", err.text);
 }
 
 void terms_restore_frequency(struct supervisor *supervisor)
 {
     if (supervisor->conduct.rules && supervisor->conduct.rules->usual->frequency_khz)
-        frequency_restore(frequency_list(supervisor));
+        frequency_restore(supervisor_file(supervisor, SPOOL_FREQUENCY_LIST));
 }

@@ -3,12 +3,12 @@
 #include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/os/log.h"
+#include "base/os/random.h"
 #include "base/units.h"
 #include "node/confine/cgroup.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,8 +30,7 @@ static bool has_group(const struct confinement *confinement, const char *folder)
 static void choose_groups(struct confinement *confinement, struct arena *arena,
                           const struct hierarchies *hierarchies, uint64_t job)
 {
-    uint64_t token;
-    INVARIANT(getrandom(&token, sizeof token, 0) == sizeof token);
+    uint64_t token = random_number();
     bool bound = confinement->binding.processors.count || confinement->binding.nodes_only;
     for (enum duty duty = 0; duty < DUTIES; duty++) {
         struct place place = hierarchies->places[duty];

@@ -4,7 +4,6 @@
 #include "node/container/docker.h"
 
 #include <linux/securebits.h>
-#include <pwd.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -34,14 +33,11 @@ bool docker_prepare(const struct job_context *job, struct error *err)
 static bool become_client(struct arena *arena, const char *name, struct strings *environment,
                           struct error *err)
 {
-    const struct passwd *account = name ? getpwnam(name) : getpwuid(geteuid());
-    if (!account)
+    Pb__Identity user;
+    if (!account_find(arena, name, &user))
         return FAIL(err, "this host has no user %s to run Docker", text_or(name, "of the daemons"));
-    Pb__Identity user = {.uid = account->pw_uid,
-                         .gid = account->pw_gid,
-                         .user = arena_string(arena, account->pw_name)};
     strings_add(arena, environment, "PATH=" SYSTEM_PATH);
-    strings_add(arena, environment, arena_printf(arena, "HOME=%s", account->pw_dir));
+    strings_add(arena, environment, arena_printf(arena, "HOME=%s", user.home));
     strings_add(arena, environment, NULL);
     umask(022);
     return account_become(&user, err) &&

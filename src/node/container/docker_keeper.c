@@ -182,7 +182,7 @@ void docker_keep(const struct job_context *job, const char *entry, struct string
     struct keeper keeper = {job, entry, start_client(job, line), EXIT_CANNOT_RUN};
     /* The owner chose those streams, and this process keeps root's capabilities. */
     program_silence(-1);
-    program_close_all_but(job->lsf.arena, -1);
+    process_close_all_but(-1);
     pid_t pid = await_container(&keeper);
     if (pid && let_job_begin(&keeper, pid))
         follow(&keeper);

@@ -54,7 +54,7 @@ bool docker_clear(const char *folder, int64_t patience_ms)
 static _Noreturn void clear_or_give_up(const char *folder)
 {
     struct arena arena = {0};
-    program_close_all_but(&arena, -1);
+    process_close_all_but(-1);
     if (!docker_clear(folder, DOCKER_PATIENCE_MS)) {
         struct strings entries = docker_entries(&arena, folder);
         EACH (entry, entries.items, entries.count)

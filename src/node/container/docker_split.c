@@ -1,12 +1,12 @@
 /* docker_split.c - one process for the owner's part of starting a container, and one for root's. */
 #include "base/os/files.h"
+#include "base/os/random.h"
 #include "base/os/sockets.h"
 #include "node/container/docker.h"
 #include "node/job/conduit.h"
 #include "node/job/process.h"
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -40,16 +40,13 @@ bool docker_is_used(const struct job_context *job)
 static const char *create_entry(struct job_context *job, struct error *err)
 {
     const Pb__Launch *launch = job->lsf.launch;
-    const Pb__Identity *owner = launch->job->owner;
-    uint64_t token;
-    INVARIANT(getrandom(&token, sizeof token, 0) == sizeof token);
     const char *entry =
         arena_printf(job->lsf.arena, "%s/sluice-%lu-%lu-%016lx", job->container_folder,
-                     launch->job->id, launch->order->attempt, token);
+                     launch->job->id, launch->order->attempt, random_number());
     job->entry_fd = open(entry, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
     if (job->entry_fd >= 0 &&
         mknod(docker_facts_file(job->lsf.arena, entry), S_IFREG | 0600, 0) == 0 &&
-        (owner->uid == geteuid() || fchown(job->entry_fd, owner->uid, owner->gid) == 0))
+        account_give(launch->job->owner, job->entry_fd))
         return entry;
     error_set(err, "cannot write %s: %m", entry);
     return NULL;

@@ -5,6 +5,22 @@
 #include <pwd.h>
 #include <unistd.h>
 
+bool account_find(struct arena *arena, const char *name, Pb__Identity *user)
+{
+    const struct passwd *account = name ? getpwnam(name) : getpwuid(geteuid());
+    if (account)
+        *user = (Pb__Identity){.uid = account->pw_uid,
+                               .gid = account->pw_gid,
+                               .user = arena_string(arena, account->pw_name),
+                               .home = arena_string(arena, account->pw_dir)};
+    return account != NULL;
+}
+
+bool account_give(const Pb__Identity *owner, int fd)
+{
+    return owner->uid == geteuid() || fchown(fd, owner->uid, owner->gid) == 0;
+}
+
 /* Where hosts disagree about accounts, the job would run with somebody else's rights. */
 bool account_check(const Pb__Identity *owner, struct error *err)
 {

@@ -1,3 +1,4 @@
+/* children.c - the supervisor's end of starting a child: its files, its streams and its notice. */
 #include "base/os/files.h"
 #include "node/job/supervisor.h"
 #include "node/spool.h"
@@ -13,8 +14,8 @@ static bool give_file(const struct supervisor *supervisor, const char *path, str
 {
     const Pb__Identity *owner = supervisor->job.lsf.launch->job->owner;
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0700);
-    bool given = fd >= 0 && file_write_fd(fd, content.data, content.size) &&
-                 (owner->uid == geteuid() || fchown(fd, owner->uid, owner->gid) == 0);
+    bool given =
+        fd >= 0 && file_write_fd(fd, content.data, content.size) && account_give(owner, fd);
     if (!given)
         error_set(err, "cannot write %s: %m", path);
     if (fd >= 0)

@@ -63,7 +63,7 @@ static void clear_containers(struct launcher *launcher, uint64_t attempt, struct
     const char *folder = spool_path(arena, launcher->site.spool, attempt, SPOOL_CONTAINER_FOLDER);
     pid_t child = file_is_directory(folder) ? fork() : -1;
     if (child == 0) {
-        program_close_all_but(arena, -1);
+        process_close_all_but(-1);
         docker_clear(folder, DOCKER_PATIENCE_MS);
         _exit(0);
     }

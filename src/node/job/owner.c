@@ -262,7 +262,7 @@ void owner_run_task(const struct job_context *context, const struct confinement 
     if (job->lsf.rules->container)
         container_execute(job, (struct cargo){directory, words.items, environment});
     environ = environment;
-    program_unblock_signals();
+    process_unblock_signals();
     execvp(task->words[0], words.items);
     int code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     fprintf(stderr, "sluice: %s: cannot run %s: %m\n", host, task->words[0]);

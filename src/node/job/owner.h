@@ -6,16 +6,11 @@
 
 #include "base/error.h"
 #include "node/confine/confine.h"
+#include "node/job/process.h"
 #include "node/manner/manner.h"
 #include "torque/runtime/scripts.h"
 
 #define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin"
-
-/* As a shell would exit. */
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-};
 
 struct job_context {
     struct lsf_job lsf; /* Every job has this side, since an LSF site's commands run round all. */
@@ -85,6 +80,9 @@ void output_deliver(const struct job_context *job, const Pb__Status *result, Pb_
 
 /* account.c */
 
+/* A NULL `name` is for whoever runs the daemons. False if this host has no such user. */
+bool account_find(struct arena *arena, const char *name, Pb__Identity *user);
+bool account_give(const Pb__Identity *owner, int fd); /* Makes the file theirs, or sets errno. */
 bool account_check(const Pb__Identity *owner, struct error *err);
 bool account_become(const Pb__Identity *user, struct error *err); /* For good. */
 
@@ -102,11 +100,6 @@ _Noreturn void owner_run_hook(const struct job_context *context,
                               const struct confinement *confinement, const struct hook *hook);
 
 void program_silence(int input); /* Its streams are /dev/null, but for an `input` other than -1. */
-void program_unblock_signals(void); /* Whatever was sent meanwhile arrives now. */
-
-/* Past the standard three. A child that runs no other program would keep its parent's pipes open.
- */
-void program_close_all_but(struct arena *arena, int kept);
 
 /* As execve(), with no signal blocked. It says why it fails on standard error. */
 _Noreturn void program_execute(const char *path, char *const *argv, char *const *environment);

@@ -1,5 +1,6 @@
 #include "node/job/process.h"
 
+#include "base/os/files.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -105,4 +106,22 @@ void process_signal(const struct process *process, int signal)
     if (same && syscall(SYS_pidfd_send_signal, handle, signal, NULL, 0) < 0 && errno != ESRCH)
         kill(process->pid, signal);
     close(handle);
+}
+
+void process_unblock_signals(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void process_close_all_but(int kept)
+{
+    struct arena arena = {0};
+    struct strings numbers = file_list(&arena, "/proc/self/fd");
+    int64_t fd;
+    EACH (number, numbers.items, numbers.count)
+        if (text_to_integer(*number, STDERR_FILENO + 1, INT32_MAX, &fd) && fd != kept)
+            close((int)fd);
+    arena_free(&arena);
 }

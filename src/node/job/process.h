@@ -1,9 +1,15 @@
-/* process.h - one process, as /proc shows it. */
+/* process.h - one process, as /proc and wait() show it. */
 #pragma once
 
 #include "base/text.h"
 
 #include <sys/types.h>
+
+/* As a shell would exit. */
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
 
 struct process {
     pid_t pid;
@@ -33,3 +39,11 @@ struct strings process_words(struct arena *arena, pid_t pid);
 
 /* Does nothing if the process has ended, even if another now has its id. */
 void process_signal(const struct process *process, int signal);
+
+/* These two are for the calling process. */
+
+void process_unblock_signals(void); /* Whatever was sent meanwhile arrives now. */
+
+/* Past the standard three. A child that runs no other program would keep its parent's pipes open.
+ */
+void process_close_all_but(int kept);

@@ -1,3 +1,4 @@
+/* signals.c - signals for the job, and the freezing that goes with them. */
 #include "base/os/clock.h"
 #include "base/units.h"
 #include "node/conduct/conduct.h"

@@ -4,7 +4,6 @@
 #include "base/os/log.h"
 #include "base/units.h"
 #include "node/conduct/conduct.h"
-#include "node/spool.h"
 #include "wire/convert.h"
 #include "wire/home.h"
 
@@ -36,6 +35,19 @@ void supervisor_note(struct supervisor *supervisor, const char *format, ...)
     if (!strstr(*note, more) && strlen(*note) < NOTE_MAX_BYTES)
         *note = arena_printf(&supervisor->arena, "%s%s%s", *note, **note ? "; " : "", more);
     arena_free(&passing);
+}
+
+const char *supervisor_file(struct supervisor *supervisor, enum spool_file file)
+{
+    return spool_path(&supervisor->arena, supervisor->site->spool, supervisor->status.attempt,
+                      file);
+}
+
+bool supervisor_confine(struct supervisor *supervisor, struct error *err)
+{
+    return confine_create(&supervisor->confinement, &supervisor->arena,
+                          &supervisor->site->hierarchies, supervisor->job.lsf.launch,
+                          supervisor_file(supervisor, SPOOL_CGROUP_LIST), err);
 }
 
 void supervisor_scan(struct supervisor *supervisor)
@@ -210,13 +222,8 @@ static void give_up(struct supervisor *supervisor, const char *why)
 static void start(struct supervisor *supervisor)
 {
     struct error err;
-    const struct site *site = supervisor->site;
-    const char *cgroup_list =
-        spool_path(&supervisor->arena, site->spool, supervisor->status.attempt, SPOOL_CGROUP_LIST);
-    if (!confine_create(&supervisor->confinement, &supervisor->arena, &site->hierarchies,
-                        supervisor->job.lsf.launch, cgroup_list, &err) ||
-        !children_give_files(supervisor, &err) || !display_open(supervisor, &err) ||
-        !scratch_create(supervisor, &err))
+    if (!supervisor_confine(supervisor, &err) || !children_give_files(supervisor, &err) ||
+        !display_open(supervisor, &err) || !scratch_create(supervisor, &err))
         ending_refuse(supervisor, err.text);
     terms_leave_memory_to_kernel(supervisor);
     terms_set_frequency(supervisor);
@@ -276,20 +283,19 @@ static void take_launch(struct supervisor *supervisor, Pb__Launch *launch)
 {
     struct arena *arena = &supervisor->arena;
     const struct site *site = supervisor->site;
-    uint64_t attempt = supervisor->status.attempt;
     struct indices indices = indices_of_job(arena, launch->job);
     supervisor->job = (struct job_context){
         .lsf = {arena, launch, indices_at(&indices, launch->position), site->home,
-                site->program_directory, spool_path(arena, site->spool, attempt, SPOOL_JOB_FILE),
-                spool_path(arena, site->spool, attempt, SPOOL_HOST_FILE),
-                spool_path(arena, site->spool, attempt, SPOOL_AFFINITY_FILE), getpid(),
-                .program_file = spool_path(arena, site->spool, attempt, SPOOL_PROGRAM_FILE),
-                .input_file = spool_path(arena, site->spool, attempt, SPOOL_INPUT_FILE)},
+                site->program_directory, supervisor_file(supervisor, SPOOL_JOB_FILE),
+                supervisor_file(supervisor, SPOOL_HOST_FILE),
+                supervisor_file(supervisor, SPOOL_AFFINITY_FILE), getpid(),
+                .program_file = supervisor_file(supervisor, SPOOL_PROGRAM_FILE),
+                .input_file = supervisor_file(supervisor, SPOOL_INPUT_FILE)},
         .manner = launch->job->spec->pbs ? &torque_manner : &lsf_manner,
-        .device_file = spool_path(arena, site->spool, attempt, SPOOL_DEVICE_FILE),
-        .runtime_file = spool_path(arena, site->spool, attempt, SPOOL_RUNTIME_FILE),
+        .device_file = supervisor_file(supervisor, SPOOL_DEVICE_FILE),
+        .runtime_file = supervisor_file(supervisor, SPOOL_RUNTIME_FILE),
         .kept_folder = home_path(arena, site->home, HOME_OUTPUT "/%u", launch->job->owner->uid),
-        .container_folder = spool_path(arena, site->spool, attempt, SPOOL_CONTAINER_FOLDER),
+        .container_folder = supervisor_file(supervisor, SPOOL_CONTAINER_FOLDER),
         .file_limit = site->file_limit,
     };
     supervisor->hosts_only_tasks =

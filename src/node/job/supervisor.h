@@ -9,6 +9,7 @@
 #include "node/job/meter.h"
 #include "node/job/owner.h"
 #include "node/job/warden.h"
+#include "node/spool.h"
 #include "wire/frame.h"
 
 struct site {
@@ -65,6 +66,8 @@ struct supervisor {
 /* In a process of its own, with every signal blocked. */
 _Noreturn void supervise(const struct site *site, int record, uint64_t attempt);
 
+const char *supervisor_file(struct supervisor *supervisor, enum spool_file file); /* Its path. */
+bool supervisor_confine(struct supervisor *supervisor, struct error *err); /* In new cgroups. */
 void supervisor_scan(struct supervisor *supervisor); /* Puts the job's processes in `family`. */
 struct confined_usage supervisor_sample(struct supervisor *supervisor);
 void supervisor_measure(struct supervisor *supervisor);
@@ -126,8 +129,7 @@ bool docked_is_so(const struct supervisor *supervisor);
 
 /* These do nothing for any other job. */
 void docked_hear_keepers(struct supervisor *supervisor);
-void docked_review(
-    struct supervisor *supervisor); /* Has Docker pause or unpause, if that is due. */
+void docked_review(struct supervisor *supervisor); /* Has Docker pause or unpause, if due. */
 void docked_clear(struct supervisor *supervisor);
 
 void docked_signal(struct supervisor *supervisor, int signal);
@@ -140,7 +142,7 @@ pid_t children_fork(struct supervisor *supervisor, bool confined);
 
 bool children_give_files(const struct supervisor *supervisor, struct error *err);
 
-/* Each of these two starts the leader. */
+/* The first two start the leader. */
 bool children_start_hook(struct supervisor *supervisor, const struct hook *hook, struct error *err);
 bool children_start_job(struct supervisor *supervisor, struct error *err);
 bool children_start_task(struct supervisor *supervisor, struct conduit *conduit, struct error *err);

@@ -112,20 +112,4 @@ static struct letter letter(const struct job_context *job, const Pb__Status *res
                            text.before, text.after};
 }
 
-const struct manner lsf_manner = {
-    .adapt = adapt,
-    .kill_delay_ms = kill_delay_ms,
-    .directory = directory_of,
-    .words = words,
-    .environment = environment,
-    .host_file = host_file,
-    .device_file = device_file,
-    .outlet = outlet,
-    .destination = destination,
-    .staged_path = staged_path,
-    .report = report,
-    .last_words = last_words,
-    .mails = mails,
-    .letter = letter,
-    .mail_sender = "LSF System",
-};
+const struct manner lsf_manner = MANNER("LSF System");

@@ -54,6 +54,16 @@ struct manner {
     const char *mail_sender;
 };
 
+/* The table, from a file's own functions of these names. One that is missing fails the build. */
+#define MANNER(sender)                                                                             \
+    {                                                                                              \
+        .adapt = adapt, .kill_delay_ms = kill_delay_ms, .directory = directory_of, .words = words, \
+        .environment = environment, .host_file = host_file, .device_file = device_file,            \
+        .outlet = outlet, .destination = destination, .staged_path = staged_path,                  \
+        .report = report, .last_words = last_words, .mails = mails, .letter = letter,              \
+        .mail_sender = (sender)                                                                    \
+    }
+
 extern const struct manner lsf_manner;
 extern const struct manner torque_manner;
 

@@ -132,20 +132,4 @@ static struct letter letter(const struct job_context *job, const Pb__Status *res
                            pbs_mail_text(attempt, result), ""};
 }
 
-const struct manner torque_manner = {
-    .adapt = adapt,
-    .kill_delay_ms = kill_delay_ms,
-    .directory = directory_of,
-    .words = words,
-    .environment = environment,
-    .host_file = host_file,
-    .device_file = device_file,
-    .outlet = outlet,
-    .destination = destination,
-    .staged_path = staged_path,
-    .report = report,
-    .last_words = last_words,
-    .mails = mails,
-    .letter = letter,
-    .mail_sender = "PBS",
-};
+const struct manner torque_manner = MANNER("PBS");

@@ -1,7 +1,7 @@
 #include "node/sense/child.h"
 
 #include "base/os/clock.h"
-#include "base/os/files.h"
+#include "node/job/process.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -17,7 +17,6 @@
 enum {
     CHUNK_BYTES = 16384,
     LAST_CHUNKS = 64, /* A process that the child has left behind may write for ever. */
-    SIGNAL_EXIT_BASE = 128,
 };
 
 struct child {
@@ -71,9 +70,8 @@ static void conclude(struct child *child, int status)
         continue;
     if (WIFSIGNALED(status))
         error_set(child->trouble, "was killed by signal %d", WTERMSIG(status));
-    int code = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_EXIT_BASE + WTERMSIG(status);
     if (child->task)
-        child->task->on_exit(child->owner, code, child->trouble->text);
+        child->task->on_exit(child->owner, process_exit_code(status), child->trouble->text);
 }
 
 /* The daemon has other children, which are not for this module to wait for. */
@@ -113,14 +111,8 @@ void children_close(struct children *children)
 /* The daemon's descriptors hold its locks and connections, and its handlers speak to its loop. */
 static void leave_daemon(pid_t daemon, int pipe)
 {
-    struct arena arena = {0};
-    struct strings numbers = file_list(&arena, "/proc/self/fd");
-    int64_t fd;
     dup2(pipe, STDOUT_FILENO);
-    EACH (number, numbers.items, numbers.count)
-        if (text_to_integer(*number, STDERR_FILENO + 1, INT32_MAX, &fd))
-            close((int)fd);
-    arena_free(&arena);
+    process_close_all_but(-1);
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     prctl(PR_SET_NAME, "sluice-sensor");

@@ -1,6 +1,7 @@
 #include "node/sense/program.h"
 
 #include "base/os/files.h"
+#include "node/job/process.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -9,8 +10,6 @@
 #include <unistd.h>
 
 enum {
-    EXIT_CANNOT_RUN = 126,
-    SIGNAL_EXIT_BASE = 128,
     GRACE_S = 1,
     MAX_PATHS = 41, /* The kernel follows 40 links. */
 };
@@ -38,7 +37,8 @@ static bool check_step(struct arena *arena, const char *step, struct strings *pa
     return paths->count <= MAX_PATHS || FAIL(err, "cannot be run: too many symbolic links");
 }
 
-bool program_is_roots_alone(const char *path, struct error *err)
+/* Whether only root can change what `path` leads to. */
+static bool is_roots_alone(const char *path, struct error *err)
 {
     struct arena arena = {0};
     struct strings paths = {0};
@@ -66,14 +66,12 @@ static _Noreturn void execute(const struct program *program, struct error *troub
     EACH (variable, program->variables.items, program->variables.count)
         strings_add(&arena, &variables, *variable);
     strings_add(&arena, &variables, NULL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    process_unblock_signals();
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (program->errors_too)
         dup2(STDOUT_FILENO, STDERR_FILENO);
-    if (geteuid() != 0 || program_is_roots_alone(program->path, trouble)) {
+    if (geteuid() != 0 || is_roots_alone(program->path, trouble)) {
         if (chdir("/") == 0)
             execvpe(program->path, (char *[]){(char *)program->path, NULL}, variables.items);
         error_set(trouble, "cannot be run: %m");
@@ -119,11 +117,9 @@ int program_run(const void *program, struct error *trouble)
     setpgid(pid, pid);
     see_to_its_end(pid, &heard);
     waitpid(pid, &status, 0);
-    if (WIFSIGNALED(status)) {
+    if (WIFSIGNALED(status))
         error_set(trouble, "was killed by signal %d", WTERMSIG(status));
-        return SIGNAL_EXIT_BASE + WTERMSIG(status);
-    }
-    if (!*trouble->text)
+    else if (!*trouble->text)
         error_set(trouble, "exited with code %d", WEXITSTATUS(status));
-    return WEXITSTATUS(status);
+    return process_exit_code(status);
 }

@@ -15,6 +15,3 @@ struct program {
  * whole process group when it exits or on SIGTERM. Gives its exit code, and says what that means.
  */
 int program_run(const void *program, struct error *trouble);
-
-/* Whether only root can change what `path` leads to. */
-bool program_is_roots_alone(const char *path, struct error *err);
