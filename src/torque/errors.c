@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/reason.h"
+#include "torque/words.h"
 
 const char *pbs_error_text(enum pbs_error error)
 {
@@ -139,5 +140,5 @@ const char *pbs_detail_of(struct arena *arena, const Pb__Refusal *refusal)
         detail = *detail ? arena_printf(arena, "%s: %s", subject, detail) : subject;
     if (lead && *detail)
         detail = arena_printf(arena, "%s (%s)", lead, detail);
-    return *detail ? text_flatten(arena_string(arena, detail)) : lead;
+    return *detail ? pbs_plain(arena, detail) : lead;
 }

@@ -8,6 +8,11 @@
 
 #include <signal.h>
 
+char *pbs_plain(struct arena *arena, const char *text)
+{
+    return text_flatten(arena_string(arena, text_or(text, "")));
+}
+
 uint32_t pbs_index(const Pb__JobSpec *spec, uint32_t index)
 {
     return index - (spec->pbs ? spec->pbs->index_shift : 0);

@@ -11,6 +11,9 @@
 /* What an interactive job runs unless it is given a command. */
 #define PBS_SESSION_COMMAND "exec \"$SHELL\" -l"
 
+/* A copy that is fit for a terminal. NULL gives "". */
+char *pbs_plain(struct arena *arena, const char *text);
+
 /* The index as Torque counts it. */
 uint32_t pbs_index(const Pb__JobSpec *spec, uint32_t index);
 

@@ -6,7 +6,6 @@
 #include "torque/commands/commands.h"
 #include "torque/server/attributes.h"
 #include "torque/syntax/arrays.h"
-#include "torque/syntax/values.h"
 #include "torque/words.h"
 #include "wire/convert.h"
 
@@ -69,15 +68,10 @@ static int compare_offshoots(const void *a, const void *b)
     return COMPARE((*(Pb__JobRecord *const *)a)->offshoot, (*(Pb__JobRecord *const *)b)->offshoot);
 }
 
-/* Which way the array counts is not yet known, so for one member both candidates are asked for. */
 static int list_job(struct pbs_session *session, struct pbs_job_id id, struct search *search)
 {
-    struct pbs_job asked = {.id = id.job};
     Pb__List list = PB__LIST__INIT;
-    if (id.has_index)
-        indices_add(&session->arena, &asked.selection,
-                    (struct index_range){MAX(id.index, 1), id.index + 1, 1});
-    MESSAGE_PUSH(&session->arena, &list, targets, pbs_target(&session->arena, &asked));
+    MESSAGE_PUSH(&session->arena, &list, targets, pbs_target_of_id(&session->arena, id));
     list.all_users = true;
     list.states = STATES_ALL;
     list.scope = PB__SCOPE__ALL_HISTORY;
@@ -104,18 +98,23 @@ int pbs_recall_job(struct pbs_session *session, const char *operand, const char 
     if (!job->record_count)
         ARENA_PUSH(search.arena, job->records, job->record_count, search.ended);
     sort_items(job->records, job->record_count, sizeof(Pb__JobRecord *), compare_offshoots);
-    job->text = pbs_job_id(search.arena, job->records[0],
-                           id.has_index ? job->selection.ranges->first : 0, "");
+    job->text =
+        pbs_job_id(search.arena, job->records[0], id.has_index ? pbs_first_index(job) : 0, "");
     return 0;
+}
+
+const Pb__PbsObject *server_queue(const Pb__PbsServer *server, const char *name)
+{
+    MESSAGE_EACH (queue, server, queues)
+        if (text_equal((*queue)->name, name))
+            return *queue;
+    return NULL;
 }
 
 int64_t pbs_keep_completed_ms(const Pb__PbsServer *server, const char *queue)
 {
     int64_t seconds = object_number(server->server, "keep_completed", DEFAULT_KEEP_COMPLETED_S);
-    MESSAGE_EACH (each, server, queues)
-        if (text_equal((*each)->name, queue))
-            seconds = object_number(*each, "keep_completed", seconds);
-    return seconds * SECOND_MS;
+    return object_number(server_queue(server, queue), "keep_completed", seconds) * SECOND_MS;
 }
 
 int pbs_find_job(struct pbs_session *session, const char *operand, const char *range,
@@ -143,6 +142,24 @@ Pb__Target *pbs_target(struct arena *arena, const struct pbs_job *job)
     target->job = job->id;
     target->indices = indices_to_wire(arena, &job->selection, &target->n_indices);
     return target;
+}
+
+Pb__Target *pbs_target_between(struct arena *arena, job_id id, uint32_t first, uint32_t last)
+{
+    struct pbs_job job = {.id = id};
+    if (last)
+        indices_add(arena, &job.selection, (struct index_range){first, last, 1});
+    return pbs_target(arena, &job);
+}
+
+Pb__Target *pbs_target_of_id(struct arena *arena, struct pbs_job_id id)
+{
+    return pbs_target_between(arena, id.job, MAX(id.index, 1), id.has_index ? id.index + 1 : 0);
+}
+
+uint32_t pbs_first_index(const struct pbs_job *job)
+{
+    return job->selection.range_count ? job->selection.ranges->first : 0;
 }
 
 struct roll {
@@ -196,9 +213,12 @@ int pbs_each_job(struct pbs_session *session, struct strings operands, unsigned 
     return result;
 }
 
-Pb__Modify *pbs_modification(struct arena *arena, const struct pbs_job *job, const char *text)
+Pb__Call *pbs_modify_call(struct arena *arena, const struct pbs_job *job, const char *text)
 {
+    Pb__Call *call = MESSAGE_NEW(arena, call);
     Pb__Modify *order = MESSAGE_NEW(arena, modify);
+    call->kind_case = PB__CALL__KIND_MODIFY;
+    call->modify = order;
     order->job = job->id;
     order->indices = indices_to_wire(arena, &job->selection, &order->n_indices);
     order->revision = job->records[0]->revision;
@@ -209,7 +229,7 @@ Pb__Modify *pbs_modification(struct arena *arena, const struct pbs_job *job, con
         draft->text = arena_printf(arena, "%.4000s", text);
         MESSAGE_PUSH(arena, order, drafts, draft);
     }
-    return order;
+    return call;
 }
 
 Pb__Control pbs_control(enum action action, unsigned within)
@@ -220,11 +240,40 @@ Pb__Control pbs_control(enum action action, unsigned within)
     return control;
 }
 
+Pb__Call *pbs_control_call(struct arena *arena, const struct pbs_job *job, Pb__Control control)
+{
+    Pb__Call *call = MESSAGE_NEW(arena, call);
+    call->kind_case = PB__CALL__KIND_CONTROL;
+    call->control = arena_copy(arena, &control, sizeof control);
+    MESSAGE_PUSH(arena, call->control, targets, pbs_target(arena, job));
+    return call;
+}
+
 int pbs_send_control(struct pbs_session *session, const struct pbs_job *job, Pb__Control control)
 {
-    Pb__Call call = PB__CALL__INIT;
-    MESSAGE_PUSH(&session->arena, &control, targets, pbs_target(&session->arena, job));
-    call.kind_case = PB__CALL__KIND_CONTROL;
-    call.control = &control;
-    return pbs_order(session, &call, job->text);
+    return pbs_order(session, pbs_control_call(&session->arena, job, control), job->text);
+}
+
+Pb__Call *pbs_bar_call(struct arena *arena, const struct pbs_job *job, unsigned set,
+                       unsigned cleared)
+{
+    Pb__Call *call = MESSAGE_NEW(arena, call);
+    call->kind_case = PB__CALL__KIND_BAR;
+    call->bar = MESSAGE_NEW(arena, bar);
+    call->bar->target = pbs_target(arena, job);
+    call->bar->set = set;
+    call->bar->cleared = cleared;
+    return call;
+}
+
+Pb__Call *pbs_force_call(struct arena *arena, const struct pbs_job *job, struct strings hosts)
+{
+    Pb__Call *call = MESSAGE_NEW(arena, call);
+    call->kind_case = PB__CALL__KIND_FORCE;
+    call->force = MESSAGE_NEW(arena, force);
+    call->force->job = job->id;
+    call->force->index = pbs_first_index(job);
+    call->force->hosts = hosts.items;
+    call->force->n_hosts = hosts.count;
+    return call;
 }

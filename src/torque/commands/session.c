@@ -41,6 +41,14 @@ const char *pbs_option(const struct pbs_session *session, char letter)
     return NULL;
 }
 
+int pbs_given(const struct pbs_session *session, const char *letters)
+{
+    int count = 0;
+    for (; *letters; letters++)
+        count += pbs_option(session, *letters) != NULL;
+    return count;
+}
+
 int pbs_usage(const struct pbs_session *session, const char *format, ...)
 {
     const struct pbs_command *command = session->command;

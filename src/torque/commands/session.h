@@ -38,6 +38,9 @@ bool pbs_parse_line(struct arena *arena, const char *letters, struct strings wor
 /* The value of its last use, or NULL. */
 const char *pbs_option(const struct pbs_session *session, char letter);
 
+/* How many of these options were given. */
+int pbs_given(const struct pbs_session *session, const char *letters);
+
 /* Prints the complaint and the usage, and returns EXIT_BAD_USAGE. */
 int pbs_usage(const struct pbs_session *session, const char *format, ...) PRINTF_LIKE(2);
 

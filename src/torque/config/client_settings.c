@@ -33,7 +33,7 @@ static const struct parameter {
 static void enforce(struct torque_config *config, struct place place,
                     const struct parameter *parameter, const char *value)
 {
-    struct notebook notebook = {&config->arena, &config->findings};
+    struct notebook notebook = torque_config_notebook(config);
     struct settings *settings = &config->client_settings;
     if (parameter->is_flag ? !pbs_parse_flag(value, &(bool){0}) : *value != '/') {
         NOTE_ERROR(notebook, place, parameter->name, "it takes %s",
@@ -60,7 +60,7 @@ static void note_unknown(struct notebook notebook, struct place place, const cha
 
 static void read_line(struct torque_config *config, struct place place, char *line)
 {
-    struct notebook notebook = {&config->arena, &config->findings};
+    struct notebook notebook = torque_config_notebook(config);
     const char *name = strsep(&line, BLANKS "=");
     const char *value = line ? line + strspn(line, BLANKS "=") : "";
     EACH (parameter, parameters, ARRAY_LEN(parameters)) {
@@ -78,12 +78,5 @@ static void read_line(struct torque_config *config, struct place place, char *li
 
 void client_settings_read(struct torque_config *config, const char *path, const char *text)
 {
-    struct place place = {path};
-    for (char *rest = arena_string(&config->arena, text); rest;) {
-        char *whole = strsep(&rest, "\n");
-        char *line = text_trim(strsep(&whole, "#"));
-        place.line++;
-        if (*line)
-            read_line(config, place, line);
-    }
+    torque_config_lines(config, path, text, read_line);
 }

@@ -37,7 +37,7 @@ bool torque_config_claims(const char *path)
 
 const char *torque_config_text(struct torque_config *config, const char *path, struct place blamed)
 {
-    struct notebook notebook = {&config->arena, &config->findings};
+    struct notebook notebook = torque_config_notebook(config);
     const char *name = text_equal(blamed.file, path) ? "it" : path;
     const char *text = NULL;
     struct buffer content = {0};
@@ -49,6 +49,23 @@ const char *torque_config_text(struct torque_config *config, const char *path, s
         text = script_normalise(&config->arena, (struct bytes){content.data, content.size}).data;
     buffer_free(&content);
     return text;
+}
+
+struct notebook torque_config_notebook(struct torque_config *config)
+{
+    return (struct notebook){&config->arena, &config->findings};
+}
+
+void torque_config_lines(struct torque_config *config, const char *path, const char *text,
+                         void (*read)(struct torque_config *config, struct place place, char *line))
+{
+    char *rest = arena_string(&config->arena, text);
+    for (int number = 1; rest; number++) {
+        char *whole = strsep(&rest, "\n");
+        char *line = text_trim(strsep(&whole, "#"));
+        if (*line)
+            read(config, (struct place){path, number}, line);
+    }
 }
 
 static void read_file(struct torque_config *config, const struct reader *reader, const char *path)
@@ -75,8 +92,7 @@ static bool read_first(struct torque_config *config, const struct reader *reader
         if (!exists(path))
             continue;
         if (found)
-            NOTE_WARNING(((struct notebook){&config->arena, &config->findings}),
-                         (struct place){path}, "", STATUS_NO_EFFECT,
+            NOTE_WARNING(torque_config_notebook(config), (struct place){path}, "", STATUS_NO_EFFECT,
                          "not read, since %s comes first", found);
         else
             read_file(config, reader, found = path);
@@ -93,7 +109,7 @@ struct torque_config *torque_config_read(const char *path)
     EACH (reader, readers, file_is_directory(path) ? ARRAY_LEN(readers) : 0)
         found |= read_first(config, reader, path);
     found |= mom_scripts_read(config, path);
-    findings_merge((struct notebook){&config->arena, &config->findings});
+    findings_merge(torque_config_notebook(config));
     config->loads = true;
     EACH (finding, config->findings.items, config->findings.count)
         config->loads &= finding->severity != SEVERITY_ERROR;

@@ -34,6 +34,13 @@ bool torque_config_claims(const char *path);
 /* A file's text with plain line ends. NULL, with a finding at `blamed`, if it cannot be read. */
 const char *torque_config_text(struct torque_config *config, const char *path, struct place blamed);
 
+struct notebook torque_config_notebook(struct torque_config *config);
+
+/* Gives `read` each line that holds something, trimmed and without its comment. */
+void torque_config_lines(struct torque_config *config, const char *path, const char *text,
+                         void (*read)(struct torque_config *config, struct place place,
+                                      char *line));
+
 /* The readers. Each gets the file's text with plain line ends. */
 void nodes_read(struct torque_config *config, const char *path, const char *text);
 void client_settings_read(struct torque_config *config, const char *path, const char *text);

@@ -26,7 +26,7 @@ static void check_change(struct notebook notebook, struct place place, Pb__PbsOb
 
 void directives_check(struct torque_config *config, const char *path, const char *text)
 {
-    struct notebook notebook = {&config->arena, &config->findings};
+    struct notebook notebook = torque_config_notebook(config);
     bool has_active[PB__PBS_OBJECT__KIND__NODE + 1] = {false};
     int line = 1;
     for (;;) {

@@ -43,17 +43,14 @@ static const struct key {
 
 static void read_line(struct torque_config *config, struct place place, char *line)
 {
-    struct notebook notebook = {&config->arena, &config->findings};
-    char *value = text_trim(strsep(&line, "#"));
-    const char *name = strsep(&value, BLANKS);
+    struct notebook notebook = torque_config_notebook(config);
+    const char *name = strsep(&line, BLANKS);
     const struct key *key = &(struct key){.remark = "Sluice's hosts have no such setting"};
-    if (!*name)
-        return;
     EACH (each, keys, ARRAY_LEN(keys))
         key = text_equal_nocase(each->name, name) ? each : key;
     if (!key->read)
         NOTE_WARNING(notebook, place, name, STATUS_NO_EFFECT, "%s", key->remark);
-    else if (!value || !key->read(housekeeping_of(config), text_trim(value)))
+    else if (!line || !key->read(housekeeping_of(config), text_trim(line)))
         NOTE_ERROR(notebook, place, name, "%s", key->remark);
     else
         note(notebook, (struct finding){place, name, STATUS_ENFORCED}, "%s", "");
@@ -61,9 +58,7 @@ static void read_line(struct torque_config *config, struct place place, char *li
 
 void mom_config_read(struct torque_config *config, const char *path, const char *text)
 {
-    char *rest = arena_string(&config->arena, text);
-    for (int number = 1; rest; number++)
-        read_line(config, (struct place){path, number}, strsep(&rest, "\n"));
+    torque_config_lines(config, path, text, read_line);
 }
 
 /* The kernel would look for an interpreter whose name ends in a carriage return. */
@@ -87,7 +82,7 @@ static bool is_within_reach(const char *folder, enum script_kind kind, struct er
 
 static void read_script(struct torque_config *config, const char *folder, char *name)
 {
-    struct notebook notebook = {&config->arena, &config->findings};
+    struct notebook notebook = torque_config_notebook(config);
     struct place place = {file_resolve(&config->arena, folder, name)};
     enum script_kind kind;
     struct error err;
@@ -110,8 +105,8 @@ bool mom_scripts_read(struct torque_config *config, const char *path)
     if (!file_is_directory(folder) || !realpath(folder, absolute))
         return false;
     if (access(folder, R_OK | X_OK) < 0)
-        NOTE_ERROR(((struct notebook){&config->arena, &config->findings}), (struct place){folder},
-                   "", "cannot read it: %m");
+        NOTE_ERROR(torque_config_notebook(config), (struct place){folder}, "",
+                   "cannot read it: %m");
     housekeeping_of(config)->folder = arena_string(&config->arena, absolute);
     struct strings names = file_list(&config->arena, folder);
     EACH (name, names.items, names.count)

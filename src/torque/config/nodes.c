@@ -88,8 +88,11 @@ static bool add_nodes(const struct reading *reading, char *pattern, struct pairs
     return true;
 }
 
-static void read_line(const struct reading *reading, struct strings words)
+static void read_line(struct torque_config *config, struct place place, char *line)
 {
+    const struct reading *reading =
+        &(struct reading){config, &config->arena, torque_config_notebook(config), place};
+    struct strings words = text_split(reading->arena, line, BLANKS);
     char *name = words.items[0];
     struct pairs attributes = {0};
     if (text_ends(name, ":ts")) {
@@ -115,29 +118,22 @@ static int compare_nodes(const void *first, const void *second)
     return order ? order : COMPARE(a->serial, b->serial);
 }
 
-static void refuse_repeats(struct reading *reading)
+static void refuse_repeats(struct torque_config *config, const char *path)
 {
-    struct pbs_objects nodes = reading->config->nodes;
+    struct pbs_objects nodes = config->nodes;
     const Pb__PbsObject **sorted =
-        arena_copy(reading->arena, nodes.items, nodes.count * sizeof(Pb__PbsObject *));
+        arena_copy(&config->arena, nodes.items, nodes.count * sizeof(Pb__PbsObject *));
     sort_items(sorted, nodes.count, sizeof(Pb__PbsObject *), compare_nodes);
     for (size_t i = 1; i < nodes.count; i++) {
-        reading->place.line = (int)sorted[i]->serial;
+        struct place place = {path, (int)sorted[i]->serial};
         if (text_equal(sorted[i]->name, sorted[i - 1]->name))
-            NOTE_ERROR(reading->notebook, reading->place, sorted[i]->name,
+            NOTE_ERROR(torque_config_notebook(config), place, sorted[i]->name,
                        "it stands on line %lu too", sorted[i - 1]->serial);
     }
 }
 
 void nodes_read(struct torque_config *config, const char *path, const char *text)
 {
-    struct reading reading = {config, &config->arena, {&config->arena, &config->findings}, {path}};
-    for (char *rest = arena_string(reading.arena, text); rest;) {
-        char *line = strsep(&rest, "\n");
-        struct strings words = text_split(reading.arena, strsep(&line, "#"), BLANKS);
-        reading.place.line++;
-        if (words.count)
-            read_line(&reading, words);
-    }
-    refuse_repeats(&reading);
+    torque_config_lines(config, path, text, read_line);
+    refuse_repeats(config, path);
 }

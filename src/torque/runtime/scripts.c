@@ -70,10 +70,17 @@ bool pbs_script_is_safe(const char *path, enum script_kind kind, uint32_t truste
                 needed & S_IXOTH ? "everyone" : "its owner");
 }
 
+static const Pb__Housekeeping *site_of(const Pb__Launch *launch)
+{
+    static const Pb__Housekeeping none = PB__HOUSEKEEPING__INIT;
+    return launch->briefing && launch->briefing->housekeeping ? launch->briefing->housekeeping
+                                                              : &none;
+}
+
 static bool site_has(const Pb__Launch *launch, const char *stem, const char *suffix)
 {
-    const Pb__Housekeeping *site = launch->briefing ? launch->briefing->housekeeping : NULL;
-    EACH (name, site ? site->scripts : NULL, site ? site->n_scripts : 0)
+    const Pb__Housekeeping *site = site_of(launch);
+    MESSAGE_EACH (name, site, scripts)
         if (text_starts(*name, stem) && text_equal(*name + strlen(stem), suffix))
             return true;
     return false;
@@ -140,13 +147,6 @@ static char **words_for(const struct pbs_attempt *job, const char *path, const P
             strings_add(arena, &words, *word);
     strings_add(arena, &words, NULL);
     return words.items;
-}
-
-static const Pb__Housekeeping *site_of(const Pb__Launch *launch)
-{
-    static const Pb__Housekeeping none = PB__HOUSEKEEPING__INIT;
-    return launch->briefing && launch->briefing->housekeeping ? launch->briefing->housekeeping
-                                                              : &none;
 }
 
 /* NULL if there is none. */

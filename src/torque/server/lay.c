@@ -12,13 +12,14 @@ struct laying {
     const struct pbs_site *site;
 };
 
-bool policy_declare(struct policy *policy, const char *name, enum resource_kind kind)
+/* False if the policy has a resource of that name and another kind. */
+static bool declare_property(struct policy *policy, const char *name)
 {
     size_t number = policy_resource(policy, name);
     if (number != NO_RESOURCE)
-        return policy->resources[number].kind == kind;
+        return policy->resources[number].kind == RESOURCE_BOOLEAN;
     ARENA_PUSH(&policy->arena, policy->resources, policy->resource_count,
-               (struct resource){name, kind, .description = "A property of nodes"});
+               (struct resource){name, RESOURCE_BOOLEAN, .description = "A property of nodes"});
     return true;
 }
 
@@ -42,7 +43,7 @@ static void lay_node(const struct laying *laying, const Pb__PbsObject *node)
                   object_number(node, "gpus", -1));
     struct strings properties = object_list(laying->arena, node, "properties");
     EACH (property, properties.items, properties.count)
-        if (policy_declare(policy, *property, RESOURCE_BOOLEAN))
+        if (declare_property(policy, *property))
             add_host_rule(policy, node->name, *property, 1);
 }
 

@@ -52,9 +52,6 @@ bool policy_has_only_implied_queue(const struct policy *stated);
  * outlive it. */
 void site_lay(struct policy *policy, const struct pbs_site *site);
 
-/* Declares a resource unless the policy has it. False if it has one of another kind. */
-bool policy_declare(struct policy *policy, const char *name, enum resource_kind kind);
-
 /* access.c */
 
 struct applicant {

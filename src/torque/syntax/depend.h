@@ -6,10 +6,9 @@
 
 struct link_kind {
     const char *name;
-    unsigned states; /* Which the earlier job must reach. */
-    const char
-        *after; /* For a kind that begins with "before": its mirror, which the other job gets. */
-    bool joins; /* It counts among the links that the other job waits for. */
+    unsigned states;   /* Which the earlier job must reach. */
+    const char *after; /* For a "before" kind: its mirror, which the other job gets. */
+    bool joins;        /* It counts among the links that the other job waits for. */
 };
 
 struct job_link {

@@ -76,19 +76,11 @@ static int run_qrerun(struct pbs_session *session)
 static int force_job(struct pbs_session *session, const struct pbs_job *job)
 {
     struct strings hosts = text_split(&session->arena, text_or(pbs_option(session, 'H'), ""), "+");
-    Pb__Force order = PB__FORCE__INIT;
-    Pb__Call call = PB__CALL__INIT;
     if (indices_count(&job->selection) > 1)
         return pbs_fail(session, PBS_BAD_ARRAY, "name one member", job->text);
     EACH (host, hosts.items, hosts.count)
         (*host)[strcspn(*host, ":/")] = '\0';
-    order.job = job->id;
-    order.index = job->selection.range_count ? job->selection.ranges->first : 0;
-    order.hosts = hosts.items;
-    order.n_hosts = hosts.count;
-    call.kind_case = PB__CALL__KIND_FORCE;
-    call.force = &order;
-    return pbs_order(session, &call, job->text);
+    return pbs_order(session, pbs_force_call(&session->arena, job, hosts), job->text);
 }
 
 static int run_qrun(struct pbs_session *session)

@@ -5,14 +5,7 @@
 static int send_bars(struct pbs_session *session, const struct pbs_job *job, unsigned set,
                      unsigned cleared)
 {
-    Pb__Bar order = PB__BAR__INIT;
-    Pb__Call call = PB__CALL__INIT;
-    order.target = pbs_target(&session->arena, job);
-    order.set = set;
-    order.cleared = cleared;
-    call.kind_case = PB__CALL__KIND_BAR;
-    call.bar = &order;
-    return pbs_order(session, &call, job->text);
+    return pbs_order(session, pbs_bar_call(&session->arena, job, set, cleared), job->text);
 }
 
 static unsigned holds_named(const char *letters)
@@ -36,13 +29,12 @@ int holds_set(struct pbs_session *session, const struct pbs_job *job, const char
 /* Torque keeps a job that depends on others under a system hold. */
 static int lift_dependency(struct pbs_session *session, const struct pbs_job *job)
 {
-    Pb__Call call = PB__CALL__INIT;
-    if (!pbs_server(session, false) || !session->server->caller_manages)
-        return session->server ? pbs_fail(session, PBS_PERMISSION, NULL, job->text)
-                               : EXIT_NO_SERVER;
-    call.kind_case = PB__CALL__KIND_MODIFY;
-    call.modify = pbs_modification(&session->arena, job, "the dependency is lifted");
-    MESSAGE_EACH (draft, call.modify, drafts) {
+    if (!pbs_server(session, false))
+        return EXIT_NO_SERVER;
+    if (!session->server->caller_manages)
+        return pbs_fail(session, PBS_PERMISSION, NULL, job->text);
+    Pb__Call *call = pbs_modify_call(&session->arena, job, "the dependency is lifted");
+    MESSAGE_EACH (draft, call->modify, drafts) {
         Pb__JobSpec *spec = (*draft)->spec;
         (*draft)->new_dependency = true;
         spec->dependency = NULL;
@@ -50,7 +42,7 @@ static int lift_dependency(struct pbs_session *session, const struct pbs_job *jo
         if (spec->pbs)
             spec->pbs->depend = field_text(NULL);
     }
-    return pbs_order(session, &call, job->text);
+    return pbs_order(session, call, job->text);
 }
 
 static int release(struct pbs_session *session, const struct pbs_job *job, unsigned holds)

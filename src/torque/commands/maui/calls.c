@@ -85,9 +85,9 @@ int maui_recall_job(struct pbs_session *session, const char *operand, struct pbs
     if (code || !(job->states & STATES_UNFINISHED))
         return code ? code : PBS_UNKNOWN_JOB;
     const Pb__PbsTerms *terms = job->records[0]->spec->pbs;
-    uint32_t index = job->selection.range_count ? job->selection.ranges->first : 0;
-    job->text = arena_string(&session->arena,
-                             maui_name(job->id, index, terms ? terms->index_shift : 0).text);
+    job->text =
+        arena_string(&session->arena,
+                     maui_name(job->id, pbs_first_index(job), terms ? terms->index_shift : 0).text);
     return 0;
 }
 
@@ -104,7 +104,7 @@ const Pb__Outlook *maui_survey_job(struct pbs_session *session, const struct pbs
 {
     Pb__ElementName name = PB__ELEMENT_NAME__INIT;
     name.job = job->id;
-    name.index = job->selection.range_count ? job->selection.ranges->first : 0;
+    name.index = pbs_first_index(job);
     return maui_survey(
         session,
         (Pb__Survey){.element = &name, .with_obstacles = true, .with_verdicts = with_verdicts},

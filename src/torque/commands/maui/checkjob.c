@@ -59,7 +59,7 @@ static const char *features_of(struct arena *arena, const Pb__Request *request,
     struct buffer features = {0};
     EACH (text, texts, ARRAY_LEN(texts))
         if (**text)
-            buffer_printf(&features, "[%s]", maui_safe(arena, *text));
+            buffer_printf(&features, "[%s]", pbs_plain(arena, *text));
     return text_or(buffer_finish(&features, arena), "[NONE]");
 }
 
@@ -93,8 +93,8 @@ static void print_standing(const struct check *check, const struct row *row)
         starts += (*event)->kind == EVENT_DISPATCHED;
     printf(
         "IWD: %s  Executable:  %s\n",
-        check->verbose ? maui_safe(row->arena, text_or(row->spec->directory, "[NONE]")) : "[NONE]",
-        check->verbose ? maui_safe(row->arena, text_or(row->spec->command, "[NONE]")) : "[NONE]");
+        check->verbose ? pbs_plain(row->arena, text_or(row->spec->directory, "[NONE]")) : "[NONE]",
+        check->verbose ? pbs_plain(row->arena, text_or(row->spec->command, "[NONE]")) : "[NONE]");
     printf("Bypass: %u  StartCount: %zu\nPartitionMask: [ALL]\n",
            entry->attempt ? 0 : check->outlook->prospect->bypasses, starts);
     if (entry->system_priority > 0)
@@ -147,7 +147,7 @@ static void print_reasons(const struct row *row)
 {
     MESSAGE_EACH (reason, row->span, reasons)
         if ((*reason)->code != REASON_NEW)
-            printf("  %s\n", maui_safe(row->arena, explain_reason_in_full(row->arena, *reason)));
+            printf("  %s\n", pbs_plain(row->arena, explain_reason_in_full(row->arena, *reason)));
 }
 
 static const char *rejection_word(const Pb__Reason *reason)
@@ -192,7 +192,7 @@ static void print_nodes(const Pb__Prospect *prospect, struct arena *arena)
             printf("%-24s rejected : CPU\n", verdict->host);
         else
             printf("%-24s rejected : %s (%s)\n", verdict->host, rejection_word(verdict->reason),
-                   maui_safe(arena, explain_reason_in_full(arena, verdict->reason)));
+                   pbs_plain(arena, explain_reason_in_full(arena, verdict->reason)));
     }
 }
 
@@ -235,12 +235,10 @@ static void forget_view(void *context)
 static int fetch_view(struct check *check)
 {
     struct arena *arena = &check->session->arena;
-    struct pbs_job element = {.id = check->entry->job};
+    const Pb__Entry *entry = check->entry;
     Pb__List list = PB__LIST__INIT;
-    if (check->entry->first)
-        indices_add(arena, &element.selection,
-                    (struct index_range){check->entry->first, check->entry->first, 1});
-    MESSAGE_PUSH(arena, &list, targets, pbs_target(arena, &element));
+    MESSAGE_PUSH(arena, &list, targets,
+                 pbs_target_between(arena, entry->job, entry->first, entry->first));
     list.all_users = true;
     list.states = STATES_ALL;
     list.scope = PB__SCOPE__ALL_HISTORY;

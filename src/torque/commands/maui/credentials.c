@@ -55,8 +55,9 @@ static bool is_off_target(const Pb__AccountView *account)
 {
     double excess = account->percent - account->target_percent;
     const bool by_effect[] = {[TARGET_BOTH_WAYS] = fabs(excess) > TARGET_SLACK_PERCENT,
-                              [TARGET_ONLY_RAISES] = excess<0, [TARGET_ONLY_LOWERS] = excess> 0,
-                              [TARGET_BLOCKS] = excess > 0};
+                              [TARGET_ONLY_RAISES] = (excess < 0),
+                              [TARGET_ONLY_LOWERS] = (excess > 0),
+                              [TARGET_BLOCKS] = (excess > 0)};
     return account->target_percent && by_effect[account->target_effect];
 }
 
@@ -165,7 +166,7 @@ static void print_credential(struct arena *arena, const Pb__AccountView *account
     printf("%-20s %8.0f %8s %7ld %7ld %7ld %7ld  %s\n", account->name, account->priority,
            target_of(arena, account), tally->jobs[SECTION_ACTIVE], tally->active_slots,
            tally->jobs[SECTION_IDLE], tally->jobs[SECTION_BLOCKED],
-           text_or(maui_safe(arena, account->limits), "[NONE]"));
+           text_or(pbs_plain(arena, account->limits), "[NONE]"));
 }
 
 int diagnose_credentials(struct pbs_session *session, enum credential_kind kind, const char *only)

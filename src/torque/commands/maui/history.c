@@ -53,9 +53,9 @@ static void print_event(struct arena *arena, const Pb__Event *event)
     if (event->other)
         printf("%s job %lu", event->kind == EVENT_EVICTED ? " for" : "", event->other->job);
     if (*event->actor)
-        printf(" by %s", maui_safe(arena, event->actor));
+        printf(" by %s", pbs_plain(arena, event->actor));
     if (*event->comment)
-        printf(": %s", maui_safe(arena, event->comment));
+        printf(": %s", pbs_plain(arena, event->comment));
     putchar('\n');
 }
 
@@ -63,7 +63,7 @@ void checkjob_print_history(const struct row *row)
 {
     struct row_events events = row_events(row);
     printf("\nHistory:\n  %s  submitted from %s\n", maui_date(row->job->submit_ms).text,
-           maui_safe(row->arena, row->job->submit_host));
+           pbs_plain(row->arena, row->job->submit_host));
     EACH (event, events.items, events.count)
         print_event(row->arena, *event);
 }
@@ -78,5 +78,5 @@ void checkjob_print_environment(const struct row *row)
         pbs_variables(row->arena, row->job, bytes_of(row->view->environment));
     puts("\nEnvironment:");
     EACH (variable, variables.items, variables.count)
-        printf("  %s\n", maui_safe(row->arena, *variable));
+        printf("  %s\n", pbs_plain(row->arena, *variable));
 }

@@ -48,7 +48,6 @@ struct short_text maui_date(int64_t time_ms);
 struct short_text maui_name(job_id job, uint32_t index, uint32_t index_shift); /* "42[3]" */
 struct short_text maui_size(int64_t bytes);                                    /* "15G" */
 const char *maui_plural(int64_t count);
-const char *maui_safe(struct arena *arena, const char *text); /* A copy, fit for a terminal. */
 
 int64_t entry_walltime_ms(const Pb__Entry *entry);
 int64_t entry_eligible_ms(const Pb__Entry *entry); /* From when its wait counts. */
@@ -58,9 +57,6 @@ const char *entry_state(const Pb__Entry *entry);
 /* Why it is blocked. It must have a hindrance. */
 const char *entry_obstacle(struct arena *arena, const Pb__Entry *entry, const Pb__Cohort *cohort,
                            const char *name);
-
-/* "user", "group", "acct", "qos" and "class". */
-extern const char *const maui_credential_words[CREDENTIAL_KINDS];
 
 /* roll.c */
 

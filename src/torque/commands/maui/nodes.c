@@ -107,7 +107,7 @@ static void print_node(struct arena *arena, const Pb__Cluster *cluster, const Pb
     print_resources("Utilized  ", host, utilized_of);
     print_resources("Dedicated ", host, dedicated_of);
     printf("Opsys:      %8s  Arch:      %6s\n", "linux",
-           maui_safe(arena, text_or(resource_of(host, RESOURCE_HOST_TYPE)->text, "[NONE]")));
+           pbs_plain(arena, text_or(resource_of(host, RESOURCE_HOST_TYPE)->text, "[NONE]")));
     printf("Speed:    %6.2f  Load:      %6.3f\n", speed_of(host),
            resource_of(host, RESOURCE_LOAD_1M)->value);
     printf("Network:    [DEFAULT]\nFeatures:   %s\nAttributes: [Batch]\nClasses:    ",
@@ -117,7 +117,7 @@ static void print_node(struct arena *arena, const Pb__Cluster *cluster, const Pb
     puts(cluster->n_queues ? "" : "[NONE]");
     const char *note = text_or(host->ailment, host->closed ? host->closed->comment : "");
     if (*note)
-        printf("NOTE:  %s\n", maui_safe(arena, note));
+        printf("NOTE:  %s\n", pbs_plain(arena, note));
 }
 
 static const Pb__HostView *find_host(struct pbs_session *session, const Pb__Cluster *cluster,

@@ -11,17 +11,13 @@ enum {
 static int cancel(struct pbs_session *session, const char *operand)
 {
     struct pbs_job job;
-    Pb__Control control = pbs_control(ACTION_KILL, 0);
-    Pb__Call call = PB__CALL__INIT;
     int code = maui_recall_job(session, operand, &job);
     if (code == PBS_UNKNOWN_JOB)
-        printf("ERROR:  cannot locate job '%s'\n", maui_safe(&session->arena, operand));
+        printf("ERROR:  cannot locate job '%s'\n", pbs_plain(&session->arena, operand));
     if (code)
         return EXIT_FAILURE;
-    MESSAGE_PUSH(&session->arena, &control, targets, pbs_target(&session->arena, &job));
-    call.kind_case = PB__CALL__KIND_CONTROL;
-    call.control = &control;
-    if (!maui_call(session, &call, job.text))
+    Pb__Call *call = pbs_control_call(&session->arena, &job, pbs_control(ACTION_KILL, 0));
+    if (!maui_call(session, call, job.text))
         return EXIT_FAILURE;
     printf("job '%s' cancelled\n", job.text);
     return 0;
@@ -87,13 +83,10 @@ static unsigned holds_named(const struct pbs_session *session)
 
 static bool adjust_holds(struct pbs_session *session, const struct pbs_job *job)
 {
-    Pb__Bar order = PB__BAR__INIT;
-    Pb__Call call = PB__CALL__INIT;
-    order.target = pbs_target(&session->arena, job);
-    *(session->command == &sethold_command ? &order.set : &order.cleared) = holds_named(session);
-    call.kind_case = PB__CALL__KIND_BAR;
-    call.bar = &order;
-    return maui_call(session, &call, arena_printf(&session->arena, "%lu", job->id)) != NULL;
+    unsigned named = holds_named(session);
+    bool sets = session->command == &sethold_command;
+    Pb__Call *call = pbs_bar_call(&session->arena, job, sets ? named : 0, sets ? 0 : named);
+    return maui_call(session, call, arena_printf(&session->arena, "%lu", job->id)) != NULL;
 }
 
 typedef VEC(job_id) job_ids;
@@ -168,38 +161,28 @@ static int run_runjob(struct pbs_session *session)
 {
     struct strings hosts =
         text_split(&session->arena, text_or(pbs_option(session, 'n'), ""), ",:+");
-    Pb__Force order = PB__FORCE__INIT;
-    Pb__Call call = PB__CALL__INIT;
     struct pbs_job job;
     if (session->line.operands.count != 1)
         return pbs_usage(session, "name one job");
     if (!maui_find_job(session, session->line.operands.items[0], &job))
         return EXIT_FAILURE;
-    order.job = job.id;
-    order.index = job.selection.range_count ? job.selection.ranges->first : 0;
-    order.hosts = hosts.items;
-    order.n_hosts = hosts.count;
-    call.kind_case = PB__CALL__KIND_FORCE;
-    call.force = &order;
-    return confirm(session, &call, job.text,
+    return confirm(session, pbs_force_call(&session->arena, &job, hosts), job.text,
                    arena_printf(&session->arena, "job '%s' started", job.text));
 }
 
 static int run_setqos(struct pbs_session *session)
 {
     struct strings operands = session->line.operands;
-    Pb__Call call = PB__CALL__INIT;
     struct pbs_job job;
     if (operands.count != 2)
         return pbs_usage(session, "give a QOS and a job");
     if (!maui_find_job(session, operands.items[1], &job))
         return EXIT_FAILURE;
-    call.kind_case = PB__CALL__KIND_MODIFY;
-    call.modify = pbs_modification(&session->arena, &job,
-                                   arena_printf(&session->arena, "qos=%s", operands.items[0]));
-    MESSAGE_EACH (draft, call.modify, drafts)
+    Pb__Call *call = pbs_modify_call(&session->arena, &job,
+                                     arena_printf(&session->arena, "qos=%s", operands.items[0]));
+    MESSAGE_EACH (draft, call->modify, drafts)
         (*draft)->spec->service_class = operands.items[0];
-    return confirm(session, &call, job.text, "job QOS adjusted");
+    return confirm(session, call, job.text, "job QOS adjusted");
 }
 
 const struct pbs_command canceljob_command = {"canceljob", "", "job_id ...", run_canceljob, true};

@@ -13,9 +13,7 @@ void shifts_want(struct shifts *shifts, struct arena *arena, job_id job, uint32_
     if (!shifts->asked.count)
         shifts->list = (Pb__List)PB__LIST__INIT;
     map_put(&shifts->asked, job, shifts);
-    struct pbs_job named = {.id = job};
-    indices_add(arena, &named.selection, (struct index_range){index, index, 1});
-    MESSAGE_PUSH(arena, &shifts->list, targets, pbs_target(arena, &named));
+    MESSAGE_PUSH(arena, &shifts->list, targets, pbs_target_between(arena, job, index, index));
 }
 
 static void note_shift(const Pb__JobView *view, void *context)

@@ -137,11 +137,10 @@ static int run(struct pbs_session *session)
 {
     const struct layout *chosen = layouts;
     struct roll roll;
-    EACH (layout, layouts, ARRAY_LEN(layouts)) {
-        if (pbs_option(session, layout->letter) && chosen != layouts)
-            return pbs_usage(session, "only one of -r, -i and -b may be given");
+    if (pbs_given(session, "rib") > 1)
+        return pbs_usage(session, "only one of -r, -i and -b may be given");
+    EACH (layout, layouts, ARRAY_LEN(layouts))
         chosen = pbs_option(session, layout->letter) ? layout : chosen;
-    }
     if (!maui_check_no_operands(session) ||
         !maui_check_partition(session, pbs_option(session, 'p')))
         return EXIT_FAILURE;

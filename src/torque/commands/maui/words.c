@@ -7,7 +7,7 @@
 
 #define SYSTEM_PRIORITY_BASE 1e9
 
-const char *const maui_credential_words[CREDENTIAL_KINDS] = {
+static const char *const credential_words[CREDENTIAL_KINDS] = {
     [CREDENTIAL_USER] = "user",    [CREDENTIAL_GROUP] = "group",
     [CREDENTIAL_PROJECT] = "acct", [CREDENTIAL_SERVICE_CLASS] = "qos",
     [CREDENTIAL_QUEUE] = "class",  [CREDENTIAL_APPLICATION] = "application",
@@ -70,11 +70,6 @@ const char *maui_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-const char *maui_safe(struct arena *arena, const char *text)
-{
-    return text_flatten(arena_string(arena, text_or(text, "")));
-}
-
 int64_t entry_walltime_ms(const Pb__Entry *entry)
 {
     return entry->run_limit_ms ? entry->run_limit_ms : MAUI_NO_WALLTIME_MS;
@@ -121,12 +116,12 @@ const char *entry_obstacle(struct arena *arena, const Pb__Entry *entry, const Pb
     uint32_t kind = hindrance->credential - 1;
     int64_t unit = reason->in_bytes ? MIB : 1;
     if (kind >= CREDENTIAL_KINDS)
-        return maui_safe(arena, explain_reason_in_full(arena, reason));
+        return pbs_plain(arena, explain_reason_in_full(arena, reason));
     /* Only maui.cfg makes limits on credentials, and it begins their names with the key. */
     const char *key = reason->subject + (*reason->subject == 'O');
     return arena_printf(arena,
                         "job %s violates %s HARD %.*s limit of %ld for %s %s  (R: %ld, U: %ld)",
                         name, text_starts(key, "MAXI") ? "idle" : "active", (int)strcspn(key, " ["),
-                        key, reason->capacity / unit, maui_credential_words[kind],
+                        key, reason->capacity / unit, credential_words[kind],
                         cohort->credentials[kind], reason->need / unit, hindrance->used / unit);
 }

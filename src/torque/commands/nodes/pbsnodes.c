@@ -37,7 +37,7 @@ static const struct grouping {
 static bool has_item(struct arena *arena, const struct node *node, const char *attribute,
                      const char *item)
 {
-    return strings_contain(text_split(arena, text_or(sheet_get(node->sheet, attribute), ""), ","),
+    return strings_contain(text_split(arena, text_or(pairs_get(node->sheet, attribute), ""), ","),
                            item);
 }
 
@@ -111,8 +111,8 @@ static int choose(struct pbs_session *session, struct strings operands, struct n
 static void print_node(struct pbs_session *session, const struct node *node)
 {
     struct arena *arena = &session->arena;
-    const char *state = sheet_get(node->sheet, "state");
-    const char *note = pbs_option(session, 'n') ? sheet_get(node->sheet, "note") : NULL;
+    const char *state = pairs_get(node->sheet, "state");
+    const char *note = pbs_option(session, 'n') ? pairs_get(node->sheet, "note") : NULL;
     if (pbs_option(session, 'x')) {
         sheet_print_xml(arena, node->sheet, "Node");
     } else if (!pbs_option(session, 'l')) {
@@ -121,7 +121,7 @@ static void print_node(struct pbs_session *session, const struct node *node)
                     false);
         putchar('\n');
     } else if (note) {
-        printf("%-20s %-26s %s\n", node->name, state, sheet_plain(arena, note));
+        printf("%-20s %-26s %s\n", node->name, state, pbs_plain(arena, note));
     } else {
         printf("%-20s %s\n", node->name, state);
     }
@@ -159,14 +159,14 @@ static int change_nodes(struct pbs_session *session, struct nodes nodes)
     struct arena *arena = &session->arena;
     const char *note = pbs_option(session, 'N');
     const char *addition = pbs_option(session, 'A');
-    const char *present = sheet_get(nodes.items->sheet, "note");
+    const char *present = pairs_get(nodes.items->sheet, "note");
     Pb__Manage order = PB__MANAGE__INIT;
     Pb__Call call = PB__CALL__INIT;
     order.verb = PB__MANAGE__VERB__CHANGE;
     order.kind = PB__PBS_OBJECT__KIND__NODE;
     EACH (node, nodes.items, nodes.count)
         MESSAGE_PUSH(arena, &order, names, field_text(node->name));
-    if (pbs_option(session, 'o') || pbs_option(session, 'c') || pbs_option(session, 'r'))
+    if (pbs_given(session, "ocr"))
         add_change(arena, &order, "state", pbs_option(session, 'o') ? "offline" : "free");
     if (note)
         add_change(arena, &order, "note", text_equal(note, "n") ? "" : note);
@@ -192,22 +192,14 @@ static int change(struct pbs_session *session)
     return result;
 }
 
-static int count_given(const struct pbs_session *session, const char *letters)
-{
-    int count = 0;
-    for (; *letters; letters++)
-        count += pbs_option(session, *letters) != NULL;
-    return count;
-}
-
 static int run(struct pbs_session *session)
 {
-    bool changes = count_given(session, "ocrNA") > 0;
+    bool changes = pbs_given(session, "ocrNA") > 0;
     EACH (option, session->line.options, session->line.option_count)
         if (strchr("dmp", option->letter))
             return pbs_usage(session, "-%c is not supported", option->letter);
-    if (count_given(session, "ocr") > 1 || count_given(session, "NA") > 1 ||
-        (changes && count_given(session, "alnx")))
+    if (pbs_given(session, "ocr") > 1 || pbs_given(session, "NA") > 1 ||
+        (changes && pbs_given(session, "alnx")))
         return pbs_usage(session, "conflicting options");
     if (pbs_option(session, 'n') && !pbs_option(session, 'l'))
         return pbs_usage(session, "-n needs -l");

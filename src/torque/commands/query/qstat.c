@@ -9,20 +9,12 @@ enum {
     WORD_BYTES = 8
 };
 
-bool qstat_has(const struct pbs_session *session, const char *letters)
-{
-    EACH (option, session->line.options, session->line.option_count)
-        if (strchr(letters, option->letter))
-            return true;
-    return false;
-}
-
 const char *qstat_size(const struct pbs_session *session, struct arena *arena, const char *size)
 {
     int64_t bytes;
-    if (!size || !qstat_has(session, "GM") || !pbs_parse_size(size, &bytes))
+    if (!size || !pbs_given(session, "GM") || !pbs_parse_size(size, &bytes))
         return size;
-    int64_t unit = qstat_has(session, "G") ? GIB : WORD_BYTES * MIB;
+    int64_t unit = pbs_given(session, "G") ? GIB : WORD_BYTES * MIB;
     return arena_printf(arena, "%ld%s", bytes / unit + (bytes % unit > 0),
                         unit == GIB ? "gb" : "mw");
 }
@@ -48,9 +40,9 @@ static int run(struct pbs_session *session)
                                  option->letter);
     if (!pbs_server(session, false))
         return EXIT_NO_SERVER;
-    if (qstat_has(session, "B"))
+    if (pbs_given(session, "B"))
         return qstat_server(session);
-    return qstat_has(session, "Qq") ? qstat_queues(session) : qstat_jobs(session);
+    return pbs_given(session, "Qq") ? qstat_queues(session) : qstat_jobs(session);
 }
 
 const struct pbs_command qstat_command = {

@@ -9,6 +9,3 @@ int qstat_server(struct pbs_session *session);
 
 /* A size in the unit that -G or -M asks for, rounded up; as it is without them. NULL gives NULL. */
 const char *qstat_size(const struct pbs_session *session, struct arena *arena, const char *size);
-
-/* Whether any of these options was given. */
-bool qstat_has(const struct pbs_session *session, const char *letters);

@@ -30,7 +30,7 @@ static const char *short_name(const struct table *table, const struct row *row)
 {
     const char *name = pbs_job_name(row->arena, row->spec, row->index);
     size_t length = strlen(name);
-    if (length <= NAME_COLUMNS || qstat_has(table->session, "l"))
+    if (length <= NAME_COLUMNS || pbs_given(table->session, "l"))
         return name;
     return text_to_utf8(row->arena,
                         arena_printf(row->arena, "...%s", name + length - (NAME_COLUMNS - 3)));
@@ -47,17 +47,16 @@ static void print_plain(const struct table *table, const struct row *row, const 
         puts("Job ID                    Name             User            Time Use S Queue\n"
              "------------------------- ---------------- --------------- -------- - -----");
     printf("%-26.29s %-16s %-15s %8s %c %-15s\n", id, short_name(table, row),
-           sheet_plain(row->arena, row->job->owner->user), processor_time(row, "0"), pbs_state(row),
+           pbs_plain(row->arena, row->job->owner->user), processor_time(row, "0"), pbs_state(row),
            row->job->queue);
 }
 
 static void print_wide_heading(const struct table *table)
 {
     const Pb__PbsServer *server = table->session->server;
-    printf(
-        "\n%s: %s\n", server->name,
-        sheet_plain(&table->session->arena, text_or(object_text(server->server, "comment"), "")));
-    if (qstat_has(table->session, "R"))
+    printf("\n%s: %s\n", server->name,
+           pbs_plain(&table->session->arena, text_or(object_text(server->server, "comment"), "")));
+    if (pbs_given(table->session, "R"))
         printf("%58sReq'd     Req'd       Elap\n"
                "Job ID                  Username    Queue    NDS   TSK    Memory    Time      S "
                "Time       BIG  FAST   PFS\n"
@@ -125,34 +124,34 @@ static void print_hosts(const char *hosts, bool folds)
 static void print_wide(const struct table *table, const struct row *row, const char *id)
 {
     const struct pbs_session *session = table->session;
-    bool folds = !qstat_has(session, "1");
+    bool folds = !pbs_given(session, "1");
     if (!table->has_begun)
         print_wide_heading(table);
-    printf("%-23.22s %-11.11s %-8.8s ", id, sheet_plain(row->arena, row->job->owner->user),
+    printf("%-23.22s %-11.11s %-8.8s ", id, pbs_plain(row->arena, row->job->owner->user),
            row->job->queue);
-    if (!qstat_has(session, "R"))
+    if (!pbs_given(session, "R"))
         printf(
             "%-16s %6s ",
             text_to_utf8(row->arena, arena_printf(row->arena, "%.16s",
                                                   pbs_job_name(row->arena, row->spec, row->index))),
             row->status->pid ? arena_printf(row->arena, "%d", row->status->supervisor_pid) : UNSET);
     print_demand(table, row);
-    if (qstat_has(session, "R"))
+    if (pbs_given(session, "R"))
         printf(" %5s %5s %5s", UNSET, UNSET, UNSET);
-    if (qstat_has(session, "n")) {
+    if (pbs_given(session, "n")) {
         fputs(folds ? "\n" : "", stdout);
         print_hosts(text_or(job_exec_host(row), UNSET), folds);
     }
-    if (qstat_has(session, "s"))
-        printf("%s   %s", folds || qstat_has(session, "n") ? "\n" : "",
-               sheet_plain(row->arena, text_or(job_comment(row), UNSET)));
+    if (pbs_given(session, "s"))
+        printf("%s   %s", folds || pbs_given(session, "n") ? "\n" : "",
+               pbs_plain(row->arena, text_or(job_comment(row), UNSET)));
     putchar('\n');
 }
 
 static void print_full(const struct table *table, const struct row *row, const char *id)
 {
     printf("Job Id: %s\n", id);
-    sheet_print(row->arena, job_sheet(row, &table->style), "    ", !qstat_has(table->session, "1"));
+    sheet_print(row->arena, job_sheet(row, &table->style), "    ", !pbs_given(table->session, "1"));
     putchar('\n');
 }
 
@@ -180,29 +179,29 @@ static void visit(const struct row *row, void *context)
 
 static const char *states_wanted(const struct pbs_session *session)
 {
-    if (qstat_has(session, "ir"))
-        return qstat_has(session, "i") ? "QHW" : "RSE";
-    return qstat_has(session, "c") ? "QHWRSE" : "QHWRSEC";
+    if (pbs_given(session, "ir"))
+        return pbs_given(session, "i") ? "QHW" : "RSE";
+    return pbs_given(session, "c") ? "QHWRSE" : "QHWRSEC";
 }
 
 /* -e needs nothing: a job never rests in a routing queue. */
 int qstat_jobs(struct pbs_session *session)
 {
     const char *users = pbs_option(session, 'u');
-    bool is_xml = qstat_has(session, "x");
+    bool is_xml = pbs_given(session, "x");
     struct table table = {
         session, {session->server->name, clock_wall_ms(), is_xml}, states_wanted(session)};
-    struct job_walk walk = {session, .of_members = qstat_has(session, "t"),
+    struct job_walk walk = {session, .of_members = pbs_given(session, "t"),
                             .users = text_split(&session->arena, text_or(users, ""), "," BLANKS),
                             .visit = visit, .context = &table};
     if (users && !walk.users.count)
         return pbs_usage(session, "illegal -u value: it is empty");
-    if (qstat_has(session, "fx")) {
+    if (pbs_given(session, "fx")) {
         table.print = is_xml ? print_xml : print_full;
         walk.list = (Pb__List){.with_reasons = true, .with_events = true, .with_environment = true};
-    } else if (qstat_has(session, "airunsRGM")) {
+    } else if (pbs_given(session, "airunsRGM")) {
         table.print = print_wide;
-        walk.list = (Pb__List){.with_reasons = qstat_has(session, "s")};
+        walk.list = (Pb__List){.with_reasons = pbs_given(session, "s")};
     } else {
         table.print = print_plain;
         walk.list = (Pb__List){.brief = true, .with_usage = true};

@@ -35,7 +35,7 @@ static void print_full(struct pbs_session *session, const Pb__PbsObject *object)
     object_report(session, object, &sheet);
     printf("%s: %s\n", *object->name ? "Queue" : "Server",
            text_or(object->name, session->server->name));
-    sheet_print(&session->arena, sheet, "    ", !qstat_has(session, "1"));
+    sheet_print(&session->arena, sheet, "    ", !pbs_given(session, "1"));
     putchar('\n');
 }
 
@@ -99,11 +99,11 @@ int qstat_queues(struct pbs_session *session)
         return code;
     if (!object_counts(session, session->server->server))
         return EXIT_NO_SERVER;
-    if (qstat_has(session, "f")) {
+    if (pbs_given(session, "f")) {
         EACH (queue, queues.items, queues.count)
             print_full(session, *queue);
     } else {
-        (qstat_has(session, "q") ? print_limits : print_counts)(session, queues);
+        (pbs_given(session, "q") ? print_limits : print_counts)(session, queues);
     }
     return code;
 }
@@ -116,7 +116,7 @@ int qstat_server(struct pbs_session *session)
     const struct job_counts *counts = object_counts(session, server->server);
     if (!counts)
         return EXIT_NO_SERVER;
-    if (qstat_has(session, "f")) {
+    if (pbs_given(session, "f")) {
         print_full(session, server->server);
         return 0;
     }

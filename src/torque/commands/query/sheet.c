@@ -1,5 +1,7 @@
 #include "torque/commands/query/sheet.h"
 
+#include "torque/words.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -16,19 +18,6 @@ void sheet_add(struct arena *arena, struct pairs *sheet, const char *name, const
     pair->name = field_text(name);
     pair->value = field_text(value);
     ARENA_PUSH(arena, sheet->items, sheet->count, pair);
-}
-
-const char *sheet_get(struct pairs sheet, const char *name)
-{
-    EACH (pair, sheet.items, sheet.count)
-        if (text_equal((*pair)->name, name))
-            return (*pair)->value;
-    return NULL;
-}
-
-char *sheet_plain(struct arena *arena, const char *text)
-{
-    return text_flatten(arena_string(arena, text));
 }
 
 static bool continues_character(char byte)
@@ -57,8 +46,8 @@ static void print_folded(const char *value, size_t column)
 void sheet_print(struct arena *arena, struct pairs sheet, const char *indent, bool folds)
 {
     EACH (pair, sheet.items, sheet.count) {
-        const char *value = sheet_plain(arena, (*pair)->value);
-        int column = printf("%s%s = ", indent, sheet_plain(arena, (*pair)->name));
+        const char *value = pbs_plain(arena, (*pair)->value);
+        int column = printf("%s%s = ", indent, pbs_plain(arena, (*pair)->name));
         if (folds)
             print_folded(value, (size_t)MAX(column, 0));
         else

@@ -6,10 +6,6 @@
 
 /* Adds nothing if the value is NULL or empty. Keeps the pointers. */
 void sheet_add(struct arena *arena, struct pairs *sheet, const char *name, const char *value);
-const char *sheet_get(struct pairs sheet, const char *name); /* Or NULL. */
-
-/* A copy that is safe to print. */
-char *sheet_plain(struct arena *arena, const char *text);
 
 /* Lines of "name = value". Those that fold go on after a tab. */
 void sheet_print(struct arena *arena, struct pairs sheet, const char *indent, bool folds);

@@ -31,14 +31,6 @@ struct pass {
     int64_t array_end_ms;
 };
 
-const Pb__PbsObject *server_queue(const Pb__PbsServer *server, const char *name)
-{
-    MESSAGE_EACH (queue, server, queues)
-        if (text_equal((*queue)->name, name))
-            return *queue;
-    return NULL;
-}
-
 Pb__List list_of_kept_jobs(const Pb__PbsServer *server, Pb__List list, int64_t now_ms)
 {
     int64_t keep_ms = pbs_keep_completed_ms(server, "");
@@ -205,15 +197,6 @@ int walk_destination(const struct job_walk *walk, const char *destination)
     return run_pass(&pass, &list);
 }
 
-/* Which way an array counts is not yet known, so for one member both candidates are asked for. */
-static Pb__Target *target_of(struct arena *arena, struct pbs_job_id id)
-{
-    struct pbs_job job = {.id = id.job};
-    if (id.has_index)
-        indices_add(arena, &job.selection, (struct index_range){MAX(id.index, 1), id.index + 1, 1});
-    return pbs_target(arena, &job);
-}
-
 static int walk_ids(const struct job_walk *walk, struct strings operands)
 {
     struct pbs_session *session = walk->session;
@@ -223,7 +206,8 @@ static int walk_ids(const struct job_walk *walk, struct strings operands)
     pass.found = arena_alloc(&session->arena, operands.count, sizeof *pass.found);
     for (size_t i = 0; i < operands.count; i++) {
         pbs_parse_job_id(operands.items[i], &pass.ids[i]);
-        MESSAGE_PUSH(&session->arena, &list, targets, target_of(&session->arena, pass.ids[i]));
+        MESSAGE_PUSH(&session->arena, &list, targets,
+                     pbs_target_of_id(&session->arena, pass.ids[i]));
     }
     int code = run_pass(&pass, &list);
     for (size_t i = 0, count = code || walk->overlooks_unknown ? 0 : operands.count; i < count;

@@ -28,5 +28,3 @@ Pb__List list_of_kept_jobs(const Pb__PbsServer *server, Pb__List list, int64_t n
 /* The letter of all the span's elements, or NUL if they ended longer ago than keep_completed. */
 char span_state(const Pb__PbsServer *server, const Pb__JobView *view, const Pb__Span *span,
                 int64_t now_ms);
-
-const Pb__PbsObject *server_queue(const Pb__PbsServer *server, const char *name); /* Or NULL. */

@@ -118,17 +118,15 @@ static int join(struct pbs_session *session, const struct job_link *link, job_id
         int code = find_awaiting(session, link, &other);
         if (code)
             return code;
-        Pb__Call call = PB__CALL__INIT;
-        call.kind_case = PB__CALL__KIND_MODIFY;
-        call.modify = pbs_modification(
+        Pb__Call *call = pbs_modify_call(
             arena, &other, arena_printf(arena, "%s from job %s", link->kind->name, text));
-        MESSAGE_EACH (draft, call.modify, drafts) {
+        MESSAGE_EACH (draft, call->modify, drafts) {
             (*draft)->spec->awaited_links -= (*draft)->spec->awaited_links > 0;
             (*draft)->new_dependency = link->kind->after && (*draft)->spec->pbs;
             if ((*draft)->new_dependency)
                 extend(arena, (*draft)->spec, link, id, text);
         }
-        const Pb__Reply *reply = pbs_call(session, &call);
+        const Pb__Reply *reply = pbs_call(session, call);
         if (!reply || !reply->refusal)
             return reply ? 0 : EXIT_NO_SERVER;
         if (reply->refusal->code != REFUSED_CHANGED || tries == MOST_TRIES)

@@ -5,8 +5,6 @@
 #include "torque/commands/submit/submit.h"
 #include "torque/syntax/resources.h"
 
-#include <unistd.h>
-
 /* A job from bsub has no resources to translate, and nowhere to keep what only Torque knows. */
 static int alter_foreign(struct pbs_draft *draft)
 {
@@ -25,11 +23,9 @@ static int alter_foreign(struct pbs_draft *draft)
 static int redraft(struct pbs_session *session, Pb__Redraft *order, struct job_links *links)
 {
     struct arena *arena = &session->arena;
-    char *directory = get_current_dir_name();
-    struct pbs_draft draft = {session,     arena, arena_string(arena, text_or(directory, "/")),
+    struct pbs_draft draft = {session,     arena, text_or(draft_directory(arena), "/"),
                               order->spec, true,  PAIRS_OF(order->spec->pbs, resources)};
     bool is_foreign = !order->spec->pbs;
-    free(directory);
     draft_begin_terms(&draft);
     int code = draft_take_options(&draft, &session->line);
     code = code ? code : links_prepare(&draft, links);
@@ -45,18 +41,16 @@ static int alter(struct pbs_session *session, const struct pbs_job *job)
     struct arena *arena = &session->arena;
     struct job_links links = {0};
     struct strings typed = {0};
-    Pb__Call call = PB__CALL__INIT;
     EACH (option, session->line.options, session->line.option_count)
         strings_add(arena, &typed,
                     arena_printf(arena, "-%c %.200s", option->letter, option->value));
-    call.kind_case = PB__CALL__KIND_MODIFY;
-    call.modify = pbs_modification(arena, job, strings_join(arena, typed, " "));
-    MESSAGE_EACH (draft, call.modify, drafts) {
+    Pb__Call *call = pbs_modify_call(arena, job, strings_join(arena, typed, " "));
+    MESSAGE_EACH (draft, call->modify, drafts) {
         int code = redraft(session, *draft, &links);
         if (code)
             return code;
     }
-    const Pb__Reply *reply = pbs_call(session, &call);
+    const Pb__Reply *reply = pbs_call(session, call);
     if (!reply)
         return EXIT_NO_SERVER;
     MESSAGE_EACH (warning, reply, warnings)

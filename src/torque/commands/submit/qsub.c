@@ -20,15 +20,6 @@ struct submission {
     struct job_links links;
 };
 
-/* The name by which the user came, if it still leads here. */
-static const char *working_directory(struct arena *arena)
-{
-    char *path = get_current_dir_name();
-    const char *copy = arena_string(arena, path);
-    free(path);
-    return copy;
-}
-
 static bool site_says(const struct submission *submission, const char *name, bool fallback)
 {
     pbs_parse_flag(text_or(settings_find(submission->settings, name), ""), &fallback);
@@ -182,7 +173,7 @@ static int run(struct pbs_session *session)
 {
     struct arena *arena = &session->arena;
     struct submission submission = {
-        {session, arena, working_directory(arena), MESSAGE_NEW(arena, job_spec)},
+        {session, arena, draft_directory(arena), MESSAGE_NEW(arena, job_spec)},
         settings_read_published(arena, session->client.home)};
     struct pbs_draft *draft = &submission.draft;
     const Pb__Result *result = NULL;

@@ -79,7 +79,7 @@ static int choose_cores(struct spawning *spawning)
     char **hosts = spawning->cores.items;
     int64_t first = 0;
     int64_t count = only ? 1 : (int64_t)spawning->cores.count;
-    if (!!copies + !!only + !!host > 1)
+    if (pbs_given(session, "cnh") > 1)
         return pbs_usage(session, "only one of -c, -n and -h may be given");
     if (host)
         return choose_host(spawning, host);

@@ -2,7 +2,6 @@
 #include "base/os/files.h"
 #include "client/script.h"
 #include "torque/commands/commands.h"
-#include "torque/commands/query/sheet.h"
 #include "torque/commands/tools/nqs.h"
 #include "wire/frame.h"
 
@@ -85,7 +84,7 @@ static void remark(struct conversion *conversion, bool is_error, const char *wor
 {
     conversion->errors += is_error;
     complain("nqs2pbs: %s: line %d: %s: %.64s %s", conversion->path, conversion->line,
-             is_error ? "error" : "warning", sheet_plain(conversion->arena, word), text);
+             is_error ? "error" : "warning", pbs_plain(conversion->arena, word), text);
 }
 
 static const struct rule *rule_for(struct arena *arena, const char *word)

@@ -142,11 +142,9 @@ static Pb__JobView *imagine(const struct pbs_draft *draft)
 static int dump_script(struct pbs_session *session, const char *path)
 {
     struct arena *arena = &session->arena;
-    char *directory = get_current_dir_name();
-    struct pbs_draft draft = {session, arena, arena_string(arena, text_or(directory, ".")),
+    struct pbs_draft draft = {session, arena, text_or(draft_directory(arena), "."),
                               MESSAGE_NEW(arena, job_spec)};
     struct bytes script;
-    free(directory);
     if (pbs_option(session, 's'))
         return pbs_usage(session, "-s takes a job id");
     draft_begin_terms(&draft);
@@ -157,7 +155,7 @@ static int dump_script(struct pbs_session *session, const char *path)
     code = code ? code : draft_finish_resources(&draft);
     if (code)
         return code;
-    printf(RULE "script:\t%s\n" RULE, sheet_plain(arena, path));
+    printf(RULE "script:\t%s\n" RULE, pbs_plain(arena, path));
     if (!pbs_option(session, 'a'))
         rows_visit(imagine(&draft), print_asked, &draft);
     draft_print_warnings(&draft);

@@ -5,7 +5,6 @@
 #include "torque/accounting/record.h"
 #include "torque/commands/commands.h"
 #include "torque/commands/query/job_sheet.h"
-#include "torque/commands/query/sheet.h"
 #include "torque/commands/query/walk.h"
 #include "torque/words.h"
 
@@ -74,7 +73,7 @@ static void print_line(struct trace *trace, int64_t time_ms, char log, const cha
                pbs_job_id(row->arena, row->job, row->index, trace->session->server->suffix));
     trace->row_has_lines = trace->has_lines = true;
     printf("%-20s %-5c%s\n", units_format_time(row->arena, RECORD_TIME_LAYOUT, time_ms), log,
-           sheet_plain(row->arena, message));
+           pbs_plain(row->arena, message));
 }
 
 static void print_record(struct trace *trace, enum record_type type, int64_t time_ms,
