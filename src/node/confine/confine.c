@@ -3,12 +3,12 @@
 #include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/os/log.h"
+#include "base/os/random.h"
 #include "base/units.h"
 #include "node/confine/cgroup.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,8 +30,7 @@ static bool has_group(const struct confinement *confinement, const char *folder)
 static void choose_groups(struct confinement *confinement, struct arena *arena,
                           const struct hierarchies *hierarchies, uint64_t job)
 {
-    uint64_t token;
-    INVARIANT(getrandom(&token, sizeof token, 0) == sizeof token);
+    uint64_t token = random_number();
     bool bound = confinement->binding.processors.count || confinement->binding.nodes_only;
     for (enum duty duty = 0; duty < DUTIES; duty++) {
         struct place place = hierarchies->places[duty];
@@ -112,8 +111,10 @@ struct confinement confine_observe(struct arena *arena, pid_t process, const cha
                                    int64_t limit_bytes)
 {
     struct confinement observed = CONFINEMENT_NONE;
-    observed.places[DUTY_CPU_TIME] = hierarchies_place_of(arena, process, DUTY_CPU_TIME, mark);
-    observed.memory.place = hierarchies_place_of(arena, process, DUTY_MEMORY, mark);
+    const char *folder = arena_printf(arena, "/proc/%d", process);
+    observed.places[DUTY_CPU_TIME] =
+        hierarchies_place_of(arena, folder, "/proc/self", DUTY_CPU_TIME, mark);
+    observed.memory.place = hierarchies_place_of(arena, folder, "/proc/self", DUTY_MEMORY, mark);
     observed.memory.limit_bytes = observed.memory.place.folder ? limit_bytes : 0;
     return observed;
 }

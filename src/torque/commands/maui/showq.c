@@ -68,7 +68,7 @@ static void print_running(const struct line *line)
     const char *efficiency =
         attempt->ran_ms >= SECOND_MS
             ? arena_printf(line->arena, "%.2f",
-                           percent(attempt->cpu_ms / entry->slots, attempt->ran_ms))
+                           percent(attempt->cpu_ms / MAX(entry->slots, 1), attempt->ran_ms))
             : "------";
     printf("%18s%c %c %3s %6s %8.1f %2.2s %9s %8s %8s %5ld %11s  %19s\n", line->name,
            attempt->backfilled ? '+' : ' ', *entry_state(entry), "DEF", efficiency,
@@ -137,11 +137,10 @@ static int run(struct pbs_session *session)
 {
     const struct layout *chosen = layouts;
     struct roll roll;
-    EACH (layout, layouts, ARRAY_LEN(layouts)) {
-        if (pbs_option(session, layout->letter) && chosen != layouts)
-            return pbs_usage(session, "only one of -r, -i and -b may be given");
+    if (pbs_given(session, "rib") > 1)
+        return pbs_usage(session, "only one of -r, -i and -b may be given");
+    EACH (layout, layouts, ARRAY_LEN(layouts))
         chosen = pbs_option(session, layout->letter) ? layout : chosen;
-    }
     if (!maui_check_no_operands(session) ||
         !maui_check_partition(session, pbs_option(session, 'p')))
         return EXIT_FAILURE;
