@@ -42,7 +42,7 @@ file(GLOB targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(target ${targets})
   string(REGEX REPLACE "^.*/fuzz_(.*)\\.c$" "\\1" name ${target})
   add_executable(fuzz-${name} ${target})
-  if(name MATCHES "^kube_|^manifests$") # workloads/ and lsf/ have functions of the same name.
+  if(name MATCHES "^kube_|^manifests$")
     target_link_libraries(fuzz-${name} fuzzing kube)
   else()
     target_link_libraries(fuzz-${name} fuzzing fuzzing-batch)

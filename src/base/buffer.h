@@ -26,5 +26,11 @@ void buffer_free(struct buffer *buffer);
 /* Never NULL. Valid until the buffer changes. */
 const char *buffer_text(const struct buffer *buffer);
 
+/* Likewise valid until then. */
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+    return (struct bytes){buffer->data, buffer->size};
+}
+
 /* Moves the content into `arena` and leaves the buffer empty. */
 char *buffer_finish(struct buffer *buffer, struct arena *arena);

@@ -65,6 +65,29 @@ const char *text_skip_bom(const char *text)
     return text_starts(text, mark) ? text + strlen(mark) : text;
 }
 
+static char *convert_letters(struct arena *arena, const char *text, int (*convert)(int))
+{
+    char *copy = arena_string(arena, text);
+    for (char *letter = copy; *letter; letter++)
+        *letter = (char)convert((unsigned char)*letter);
+    return copy;
+}
+
+char *text_lower(struct arena *arena, const char *text)
+{
+    return convert_letters(arena, text, tolower);
+}
+
+char *text_upper(struct arena *arena, const char *text)
+{
+    return convert_letters(arena, text, toupper);
+}
+
+bool text_is_hexadecimal(const char *text, size_t digits)
+{
+    return strspn(text, "0123456789abcdef") == digits && !text[digits];
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return *a == *b && strcmp(a, b) == 0;

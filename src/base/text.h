@@ -30,6 +30,10 @@ char *text_trim(char *text);
 const char *text_skip_blanks(const char *text);
 const char *text_skip_bom(const char *text);
 
+/* Copies in which the letters of ASCII have one case. */
+char *text_lower(struct arena *arena, const char *text);
+char *text_upper(struct arena *arena, const char *text);
+
 bool text_equal(const char *a, const char *b);
 bool text_equal_nocase(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
@@ -43,6 +47,9 @@ bool text_scan_number(const char **cursor, int64_t *value);
 
 /* The whole of `text` as an optionally signed integer within [min, max]. */
 bool text_to_integer(const char *text, int64_t min, int64_t max, int64_t *value);
+
+/* Whether it is exactly so many hexadecimal digits, in lower case. */
+bool text_is_hexadecimal(const char *text, size_t digits);
 
 /* Single-letter edits and swaps that turn `a` into `b`, ignoring case. Long texts are far apart. */
 size_t text_distance(const char *a, const char *b);

@@ -57,8 +57,7 @@ static void connect_to(struct attending *attending, struct remote *remote)
         tether_reconnect(&remote->tether);
     } else if (refusal && refusal->code != REFUSED_HOST_UNREACHABLE) {
         remote->ended = true;
-        remote->refusal =
-            MESSAGE_UNPACK(attending->caller->arena, refusal, message_pack(&arena, &refusal->base));
+        remote->refusal = message_copy(attending->caller->arena, &refusal->base);
     } else {
         disconnect(remote);
     }

@@ -10,3 +10,11 @@ const enum factor first_factors[COMPONENTS + 1] = {
     [COMPONENT_WORK] = FACTOR_JOB_PRIORITY,
     [COMPONENTS] = FACTORS,
 };
+
+enum component component_of(enum factor factor)
+{
+    enum component component = 0;
+    while (first_factors[component + 1] <= factor)
+        component++;
+    return component;
+}

@@ -112,6 +112,7 @@ enum factor {
 
 /* A component's factors run from its entry up to the next one's. */
 extern const enum factor first_factors[COMPONENTS + 1];
+enum component component_of(enum factor factor);
 
 /* How far a started attempt has come. */
 enum progress_term {

@@ -43,7 +43,7 @@ static void write_row(struct store *store, job_id job, int64_t position, struct 
             "INSERT INTO elements VALUES (?1, ?2, ?3, ?4) ON CONFLICT (job, position) DO UPDATE"
             " SET record = coalesce(excluded.record, elements.record),"
             " events = CAST(elements.events || excluded.events AS {BLOB|BYTEA})",
-            NUMBER(job), NUMBER(position), record, BLOB(((struct bytes){sized.data, sized.size})));
+            NUMBER(job), NUMBER(position), record, BLOB(buffer_bytes(&sized)));
     buffer_free(&sized);
     if (event.data)
         shed_older_events(store, job, position);

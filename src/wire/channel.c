@@ -108,7 +108,7 @@ static void deliver(struct channel *channel, struct bytes rest)
     bool continues = input->size > 0;
     if (continues) {
         buffer_append(input, rest.data, rest.size);
-        rest = (struct bytes){input->data, input->size};
+        rest = buffer_bytes(input);
     }
     while (deliver_one(channel, &rest))
         continue;

@@ -73,6 +73,14 @@ struct bytes message_pack(struct arena *arena, const ProtobufCMessage *message)
     return (struct bytes){data, protobuf_c_message_pack(message, data)};
 }
 
+void *message_copy(struct arena *arena, const ProtobufCMessage *message)
+{
+    struct arena passing = {0};
+    void *copy = message_unpack(arena, message->descriptor, message_pack(&passing, message));
+    arena_free(&passing);
+    return copy;
+}
+
 struct bytes messages_join(struct arena *arena, const ProtobufCMessage *first,
                            const ProtobufCMessage *second)
 {

@@ -12,6 +12,9 @@ void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type
                      struct bytes packed);
 struct bytes message_pack(struct arena *arena, const ProtobufCMessage *message);
 
+/* A copy that shares nothing with the original. NULL as for message_unpack(). */
+void *message_copy(struct arena *arena, const ProtobufCMessage *message);
+
 /* Packed one after the other, which reads as one message with the fields of both. */
 struct bytes messages_join(struct arena *arena, const ProtobufCMessage *first,
                            const ProtobufCMessage *second);

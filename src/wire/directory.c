@@ -126,7 +126,7 @@ struct bytes identity_recall(const struct directory *directory, uid_t uid, gid_t
 {
     const struct answer *answer = &directory->recent[uid % RECENT_ANSWERS];
     bool holds = answer->uid == uid && answer->gid == gid && clock_steady_ms() < answer->until_ms;
-    return holds ? (struct bytes){answer->identity.data, answer->identity.size} : (struct bytes){0};
+    return holds ? buffer_bytes(&answer->identity) : (struct bytes){0};
 }
 
 static void grant_wishes(struct errand *errand)

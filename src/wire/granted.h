@@ -1,10 +1,8 @@
 /* granted.h - the numbered units that a launch gives a job on the host that it is sent to. */
 #pragma once
 
+#include "model/topology.h"
 #include "wire/codec.h"
-
-/* Its units are NUMA nodes. An amount of 1 binds memory to them, and 0 only prefers them. */
-#define GRANTED_NUMA_MEMORY "numa memory"
 
 struct granted {
     uint32_t *units; /* Each once, in the order of the holdings. */

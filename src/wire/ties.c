@@ -69,8 +69,3 @@ bool host_name_is_valid(const char *name)
             return false;
     return *name && strlen(name) <= HOST_NAME_MAX_BYTES;
 }
-
-bool text_is_hexadecimal(const char *text, size_t digits)
-{
-    return strspn(text, "0123456789abcdef") == digits && !text[digits];
-}

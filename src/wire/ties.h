@@ -25,4 +25,3 @@ bool ties_write(const char *home, const struct ties *ties, struct error *err);
 
 /* Letters, digits, dots, dashes and underscores, so that it is safe in paths and tables. */
 bool host_name_is_valid(const char *name);
-bool text_is_hexadecimal(const char *text, size_t digits);

@@ -140,3 +140,11 @@ struct strings file_list(struct arena *arena, const char *folder)
     free(entries);
     return names;
 }
+
+char *file_working_directory(struct arena *arena)
+{
+    char *path = get_current_dir_name();
+    char *copy = arena_string(arena, path);
+    free(path);
+    return copy;
+}

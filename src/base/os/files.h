@@ -35,3 +35,7 @@ char *file_parent(struct arena *arena, const char *path);
 
 /* Where the running program lies. Its sibling programs lie there too. */
 char *file_program_directory(struct arena *arena);
+
+/* It follows $PWD where that is right, so a path through a link stays as the user knows it. NULL,
+ * with errno set, if there is none. */
+char *file_working_directory(struct arena *arena);

@@ -1,6 +1,7 @@
 /* consumption.c - what one finished job has used, and what it had asked for. */
 #include "cli/overview/report.h"
 #include "lsf/commands/query/fields.h"
+#include "lsf/commands/query/rows.h"
 #include "lsf/runtime/words.h"
 #include "lsf/syntax/requirement.h"
 #include "model/resource.h"
@@ -14,12 +15,6 @@ static double held(const struct row *row, enum builtin_resource resource)
                                    RESOURCE_NAME(resource));
 }
 
-static double hosts_used(const struct row *row)
-{
-    return (double)lsf_host_slots(row->arena, row->element->holdings, row->element->n_holdings)
-        .count;
-}
-
 /* Which hosts each of several groups had is not recorded, so each counts as having had one. */
 static double memory_in(const struct row *row, const struct request *request, bool per_task)
 {
@@ -30,7 +25,7 @@ static double memory_in(const struct row *row, const struct request *request, bo
         if (!amount)
             continue;
         double tasks = alone ? held(row, RESOURCE_SLOTS) : (double)group->min_tasks;
-        double hosts = alone ? hosts_used(row) : 1;
+        double hosts = alone ? (double)row_hosts(row).count : 1;
         bool each = amount->scope == SCOPE_DEFAULT ? per_task : amount->scope == SCOPE_PER_TASK;
         bytes += (double)amount->quantity * (each ? tasks : hosts);
     }

@@ -163,7 +163,7 @@ int run_report(struct arena *arena, struct strings words)
     if (complete && report->own_jobs_only)
         trouble("warning: this cluster shows you only your own jobs");
     if (complete)
-        (json ? report_print_json : csv ? report_print_csv : report_print_table)(arena, report);
+        (json ? usage_print_json : csv ? usage_print_csv : usage_print_table)(arena, report);
     forget_rows(&reporting);
     return complete ? 0 : EXIT_TROUBLE;
 }

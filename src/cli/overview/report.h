@@ -95,6 +95,6 @@ struct usage_report {
     size_t breakdown_count;
 };
 
-void report_print_table(struct arena *arena, const struct usage_report *report);
-void report_print_csv(struct arena *arena, const struct usage_report *report);
-void report_print_json(struct arena *arena, const struct usage_report *report);
+void usage_print_table(struct arena *arena, const struct usage_report *report);
+void usage_print_csv(struct arena *arena, const struct usage_report *report);
+void usage_print_json(struct arena *arena, const struct usage_report *report);

@@ -106,7 +106,7 @@ static void print_period(struct arena *arena, const struct usage_report *report)
                : "");
 }
 
-void report_print_table(struct arena *arena, const struct usage_report *report)
+void usage_print_table(struct arena *arena, const struct usage_report *report)
 {
     size_t name_count = report->breakdowns->facet_count;
     struct text_table table = {arena, (1U << name_count) - 1};
@@ -163,7 +163,7 @@ static void print_record(struct arena *arena, const char *by, const struct break
 }
 
 /* One header serves all breakdowns, so each record says which it is of. */
-void report_print_csv(struct arena *arena, const struct usage_report *report)
+void usage_print_csv(struct arena *arena, const struct usage_report *report)
 {
     struct breakdown layout = {0};
     bool to_terminal = isatty(STDOUT_FILENO);
@@ -201,7 +201,7 @@ static json_t *subtotal_as_json(struct arena *arena, const struct subtotal *sum)
     return row;
 }
 
-void report_print_json(struct arena *arena, const struct usage_report *report)
+void usage_print_json(struct arena *arena, const struct usage_report *report)
 {
     const struct breakdown *total = &report->breakdowns[report->breakdown_count - 1];
     json_t *by = json_object();

@@ -97,7 +97,7 @@ static void open_entry(struct history *history, const Pb__JobRecord *job)
         return;
     }
     entry->is_new = true;
-    entry->job = MESSAGE_UNPACK(arena, job_record, message_pack(arena, &job->base));
+    entry->job = message_copy(arena, &job->base);
     INVARIANT(entry->job);
     entry->job->owner = owners_find(&history->owners, job->owner->user);
     /* With no script or environment it must never run again, and no job that lacks a directory of

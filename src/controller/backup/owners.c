@@ -34,8 +34,7 @@ static void look_up(struct owner *owner, const struct passwd *account)
 
 Pb__Identity *owners_find(struct owners *owners, const char *name)
 {
-    struct owner *owner =
-        intern_take(&owners->by_name, (struct bytes){name, strlen(name)}, sizeof *owner);
+    struct owner *owner = intern_take(&owners->by_name, text_as_bytes(name), sizeof *owner);
     if (owner->identity)
         return owner->identity;
     const struct passwd *account = getpwnam(name);

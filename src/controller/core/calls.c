@@ -322,8 +322,7 @@ static void continue_with_token(struct core *core, struct call *call, const Pb__
                         .detail = token ? "The controller's host does not know its owner." : NULL});
         return;
     }
-    call->caller =
-        MESSAGE_UNPACK(&call->arena, identity, message_pack(&call->arena, &account->base));
+    call->caller = message_copy(&call->arena, &account->base);
     if (account->gid == GID_OF_ACCOUNT)
         call->caller->gid = token->owner->gid;
     bool has_powers =

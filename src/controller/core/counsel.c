@@ -13,8 +13,7 @@ struct counsel {
 static Pb__JobSpec *spec_in_queue(const struct counsel *counsel, const struct queue *queue,
                                   struct arena *arena)
 {
-    Pb__JobSpec *spec =
-        MESSAGE_UNPACK(arena, job_spec, message_pack(arena, &counsel->record->spec->base));
+    Pb__JobSpec *spec = message_copy(arena, &counsel->record->spec->base);
     spec->queues = arena_copy(arena, &queue->name, sizeof queue->name);
     spec->n_queues = 1;
     if (counsel->record->class_attached)

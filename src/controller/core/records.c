@@ -117,7 +117,7 @@ static void write_run(struct core *core, const struct run *run, struct arena *ar
     Pb__Element element = PB__ELEMENT__INIT;
     run_to_element(run, &element, arena);
     Pb__ElementStatus status = PB__ELEMENT_STATUS__INIT;
-    status.status = binary_of((struct bytes){run->note.data, run->note.size});
+    status.status = binary_of(buffer_bytes(&run->note));
     add_write(core,
               (struct job_write){
                   WRITE_ELEMENT, run->job->id, run->position,

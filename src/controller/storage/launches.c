@@ -72,7 +72,7 @@ static void complete(struct completion *completion, struct outgoing *outgoing)
     pb__launch_parts__pack(&parts,
                            buffer_extend(launch, pb__launch_parts__get_packed_size(&parts)));
     Pb__LaunchLink link = PB__LAUNCH_LINK__INIT;
-    link.launch = binary_of((struct bytes){launch->data, launch->size});
+    link.launch = binary_of(buffer_bytes(launch));
     outgoing->frame.body = message_pack(&completion->round->arena, &link.base);
     arena_free(&arena);
 }

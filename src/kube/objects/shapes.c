@@ -50,9 +50,7 @@ static bool read_names(const struct reader *reader, const char *path, json_t *ru
 {
     bool valid = json_array_size(field(rule, key));
     EACH_ITEM (item, field(rule, key)) {
-        char *name = arena_string(reader->arena, node_text(item.value));
-        for (char *letter = name; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
+        char *name = text_lower(reader->arena, node_text(item.value));
         valid &= json_string_set(item.value, name) == 0;
     }
     return valid || FAIL(reader->err, "%s.%s must be a list of names, such as [\"*\"]", path, key);

@@ -26,7 +26,7 @@ void axes_note_node(struct cluster *cluster, const struct node *node)
 
 static struct axis *axis_take(struct cluster *cluster, const char *key)
 {
-    struct axis *axis = intern_take(&cluster->axes, (struct bytes){key, strlen(key)}, sizeof *axis);
+    struct axis *axis = intern_take(&cluster->axes, text_as_bytes(key), sizeof *axis);
     EACH (node, cluster->nodes_by_host.items,
           axis->interned.uses == 1 ? cluster->nodes_by_host.count : 0)
         if (*node)
@@ -173,8 +173,7 @@ static struct tally **list_of(struct cluster *cluster, const struct tally *tally
 
 static struct tally *tally_take(struct cluster *cluster, const char *subject)
 {
-    struct tally *tally =
-        intern_take(&cluster->tallies, (struct bytes){subject, strlen(subject)}, sizeof *tally);
+    struct tally *tally = intern_take(&cluster->tallies, text_as_bytes(subject), sizeof *tally);
     if (tally->axis)
         return tally;
     json_t *tree = json_loads(subject, 0, NULL);

@@ -13,7 +13,7 @@ enum {
 
 struct node *node_named(const struct cluster *cluster, const char *name)
 {
-    return intern_find(&cluster->nodes, (struct bytes){name, strlen(name)});
+    return intern_find(&cluster->nodes, text_as_bytes(name));
 }
 
 static struct host *spare_host(struct cluster *cluster)
@@ -31,8 +31,7 @@ static struct host *spare_host(struct cluster *cluster)
 
 struct node *node_take(struct cluster *cluster, const char *name)
 {
-    struct node *node =
-        intern_take(&cluster->nodes, (struct bytes){name, strlen(name)}, sizeof *node);
+    struct node *node = intern_take(&cluster->nodes, text_as_bytes(name), sizeof *node);
     if (node->name)
         return node;
     node->name = intern_key(&node->interned);

@@ -134,10 +134,7 @@ static bool rule_names(const json_t *rule, const char *group, const char *plural
 
 char *owner_plural(struct arena *arena, const struct owner *owner)
 {
-    char *plural = arena_printf(arena, "%ss", owner->kind);
-    for (char *letter = plural; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return plural;
+    return text_lower(arena, arena_printf(arena, "%ss", owner->kind));
 }
 
 /* A rule for a kind of workload holds for each of its pods. */

@@ -3,8 +3,7 @@
 
 struct space *space_take(struct cluster *cluster, const char *name)
 {
-    struct space *space =
-        intern_take(&cluster->spaces, (struct bytes){name, strlen(name)}, sizeof *space);
+    struct space *space = intern_take(&cluster->spaces, text_as_bytes(name), sizeof *space);
     space->name = intern_key(&space->interned);
     return space;
 }

@@ -69,20 +69,19 @@ static struct suggestion nearest_key(struct arena *arena, const struct section_k
 }
 
 /* "USER" and "ALLOWED_USERS" alike are surely meant as USERS, but "HOST_PRE_EXE" not as HOSTS. */
-static const struct key *access_key_like(const struct section_kind *kind, const char *typed)
+static const struct key *access_key_like(struct arena *scratch, const struct section_kind *kind,
+                                         struct suggestion best)
 {
-    struct arena scratch = {0};
-    struct suggestion best = nearest_key(&scratch, kind, typed);
+    const char *typed = best.typed;
     const struct key *meant = NULL;
     EACH (key, kind->keys, kind->key_count) {
         if (!key->guards_access)
             continue;
-        const char *singular = arena_copy(&scratch, key->name, strlen(key->name) - 1);
+        const char *singular = arena_copy(scratch, key->name, strlen(key->name) - 1);
         if (suggestion_is_near(&best) ? text_distance(typed, key->name) == best.distance
                                       : strcasestr(typed, singular) != NULL)
             meant = key;
     }
-    arena_free(&scratch);
     return meant;
 }
 
@@ -99,7 +98,7 @@ static void report_unknown(struct builder *builder, const struct section_kind *k
 {
     struct arena scratch = {0};
     struct suggestion suggestion = nearest_key(&scratch, kind, entry->key);
-    const struct key *access = access_key_like(kind, entry->key);
+    const struct key *access = access_key_like(&scratch, kind, suggestion);
     const struct section_kind *home = section_with_key(entry->key);
     if (access)
         note(builder->notebook,
@@ -161,8 +160,12 @@ void entry_reject_stray(struct builder *builder, enum lsf_file file, const struc
     const char *word = arena_copy(builder->arena, line->text, strcspn(line->text, "=:" BLANKS));
     /* An exclusion that has lost the backslash before it would let somebody in. */
     bool guards_access = *word == '~';
+    struct arena scratch = {0};
     EACH (kind, section_kinds, section_kind_count)
-        guards_access |= (*kind)->file == file && access_key_like(*kind, word);
+        if ((*kind)->file == file)
+            guards_access |=
+                access_key_like(&scratch, *kind, nearest_key(&scratch, *kind, word)) != NULL;
+    arena_free(&scratch);
     note(builder->notebook,
          (struct finding){line->place, word, STATUS_INVALID,
                           guards_access ? SEVERITY_ERROR : SEVERITY_WARNING},

@@ -105,6 +105,10 @@ const struct entry *section_any_entry(const struct section *section, const char 
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
+    /* No two texts are nearer than their lengths are. */
+    size_t gap = (size_t)labs((long)strlen(suggestion->typed) - (long)strlen(candidate));
+    if (suggestion->nearest && gap >= suggestion->distance)
+        return;
     size_t distance = text_distance(suggestion->typed, candidate);
     if (!suggestion->nearest || distance < suggestion->distance) {
         suggestion->nearest = candidate;

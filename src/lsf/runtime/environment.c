@@ -120,7 +120,7 @@ static void add_binding_variables(const struct lsf_job *job, struct strings *lis
 {
     struct arena *arena = job->arena;
     struct granted cpus = granted_of_resource(arena, job->launch, RESOURCE_NAME(RESOURCE_CPUS));
-    struct granted nodes = granted_of_resource(arena, job->launch, GRANTED_NUMA_MEMORY);
+    struct granted nodes = granted_of_resource(arena, job->launch, NUMA_MEMORY);
     const char *policy = nodes.amount ? "localonly" : "localprefer";
     const struct variable variables[] = {
         {"LSB_AFFINITY_HOSTFILE", *lsf_affinity_file(job) ? job->affinity_file : NULL},

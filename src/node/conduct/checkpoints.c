@@ -87,7 +87,7 @@ void checkpoints_take_request(struct supervisor *supervisor, const Pb__Checkpoin
     bool only_stops_period = request->period_ms == 1 && !request->kills;
     /* One that is to end the job serves for a plain one too. */
     if (!only_stops_period && (!*asked || request->kills || request->migrates))
-        *asked = MESSAGE_UNPACK(arena, checkpoint, message_pack(arena, &request->base));
+        *asked = message_copy(arena, &request->base);
 }
 
 /* A host is not told why a job is suspended, and only the scheduler's suspensions count. So it asks

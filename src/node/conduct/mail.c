@@ -130,7 +130,7 @@ bool mail_send(const struct job_context *job, struct letter letter, const char *
     if (output)
         put_output(&body, output);
     buffer_puts(&body, letter.after);
-    bool sent = send_mail(job, letter.subject, (struct bytes){body.data, body.size}, err);
+    bool sent = send_mail(job, letter.subject, buffer_bytes(&body), err);
     buffer_free(&body);
     return sent;
 }

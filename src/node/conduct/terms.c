@@ -90,7 +90,7 @@ void terms_revise(struct supervisor *supervisor, const Pb__Launch *launch)
     Pb__Launch terms = *launch;
     terms.script = (ProtobufCBinaryData){0};
     terms.environment = (ProtobufCBinaryData){0};
-    const Pb__Launch *revised = MESSAGE_UNPACK(arena, launch, message_pack(arena, &terms.base));
+    const Pb__Launch *revised = message_copy(arena, &terms.base);
     INVARIANT(revised);
     /* Errors that have been kept apart would otherwise never be delivered. */
     if (!revised->job->spec->errors)

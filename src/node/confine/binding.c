@@ -21,7 +21,7 @@ struct mask {
 
 struct binding binding_of_launch(struct arena *arena, const Pb__Launch *launch)
 {
-    struct granted nodes = granted_of_resource(arena, launch, GRANTED_NUMA_MEMORY);
+    struct granted nodes = granted_of_resource(arena, launch, NUMA_MEMORY);
     return (struct binding){granted_of_resource(arena, launch, RESOURCE_NAME(RESOURCE_CPUS)), nodes,
                             nodes.count && nodes.amount};
 }

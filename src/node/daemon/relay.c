@@ -80,7 +80,7 @@ static void pass_on_call(struct identity_wish *wish, struct bytes identity)
     struct caller *caller = CONTAINER_OF(wish, struct caller, wish);
     caller->passed_on = true;
     send_on(caller, FRAME_CALLER, identity);
-    send_on(caller, FRAME_CALL, (struct bytes){caller->call.data, caller->call.size});
+    send_on(caller, FRAME_CALL, buffer_bytes(&caller->call));
     buffer_free(&caller->call);
     if (!caller->daemon->controller)
         discard(caller);

@@ -31,7 +31,7 @@ static bool give_host_file(const struct supervisor *supervisor, const char *host
     const Pb__Briefing *briefing = job->launch->briefing;
     if (briefing && briefing->housekeeping && briefing->housekeeping->n_scripts)
         return file_replace(job->host_file, hosts, 0644, err);
-    return give_file(supervisor, job->host_file, (struct bytes){hosts, strlen(hosts)}, err);
+    return give_file(supervisor, job->host_file, text_as_bytes(hosts), err);
 }
 
 static bool give_kept_folder(const struct supervisor *supervisor, struct error *err)

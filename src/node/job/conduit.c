@@ -24,8 +24,7 @@ struct conduit *conduit_create(const Pb__Attach *attach, bool terminal)
 {
     struct conduit *conduit = xcalloc(1, sizeof *conduit);
     *conduit = (struct conduit){.terminal = terminal, .ends = {-1, -1, -1}};
-    conduit->attach =
-        MESSAGE_UNPACK(&conduit->arena, attach, message_pack(&conduit->arena, &attach->base));
+    conduit->attach = message_copy(&conduit->arena, &attach->base);
     INVARIANT(conduit->attach);
     resize(conduit, attach->screen);
     return conduit;

@@ -43,10 +43,7 @@ struct sensors {
 static char *machine_type(struct arena *arena)
 {
     struct utsname system;
-    char *type = arena_string(arena, uname(&system) == 0 ? system.machine : "unknown");
-    for (char *at = type; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    return type;
+    return text_upper(arena, uname(&system) == 0 ? system.machine : "unknown");
 }
 
 static size_t position_of(const Pb__Attribute *gpus, uint32_t index)

@@ -46,8 +46,7 @@ void dependencies_note_fate(struct dependencies *dependencies, const struct row 
 static const struct condition *keep_condition(struct arena *arena, const struct row *row)
 {
     struct condition *condition = ARENA_NEW(arena, struct condition);
-    const Pb__Condition *kept =
-        MESSAGE_UNPACK(arena, condition, message_pack(row->arena, &row->spec->dependency->base));
+    const Pb__Condition *kept = message_copy(arena, &row->spec->dependency->base);
     return kept && condition_from_wire(arena, kept, condition) ? condition : NULL;
 }
 

@@ -22,7 +22,7 @@ struct search {
 
 static Pb__JobRecord *copy_record(struct arena *arena, const struct row *row)
 {
-    return MESSAGE_UNPACK(arena, job_record, message_pack(row->arena, &row->job->base));
+    return message_copy(arena, &row->job->base);
 }
 
 static void note_row(const struct row *row, void *context)

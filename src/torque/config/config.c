@@ -46,7 +46,7 @@ const char *torque_config_text(struct torque_config *config, const char *path, s
     else if (strlen(buffer_text(&content)) != content.size)
         NOTE_ERROR(notebook, blamed, "", "%s holds NUL bytes; save it as UTF-8, not UTF-16", name);
     else
-        text = script_normalise(&config->arena, (struct bytes){content.data, content.size}).data;
+        text = script_normalise(&config->arena, buffer_bytes(&content)).data;
     buffer_free(&content);
     return text;
 }

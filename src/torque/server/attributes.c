@@ -207,9 +207,7 @@ struct refusal attributes_change(struct arena *arena, Pb__PbsObject__Kind kind,
         return refuse_unknown(arena, kind, change->name);
     if (attribute->type == TYPE_READ_ONLY)
         return (struct refusal){REFUSED_READ_ONLY, attribute->name};
-    char *resource = arena_string(arena, change->name + strlen(attribute->name));
-    for (char *at = resource; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    char *resource = text_lower(arena, change->name + strlen(attribute->name));
     const char *name = arena_printf(arena, "%s%s", attribute->name, resource);
     if (change->operation == PB__PBS_CHANGE__OPERATION__UNSET) {
         *attributes = without(arena, *attributes, name);

@@ -53,14 +53,6 @@ const struct resource_type *resource_type_named(const char *name)
     return NULL;
 }
 
-static char *lowered(struct arena *arena, const char *text)
-{
-    char *copy = arena_string(arena, text);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
 bool resource_measure(const char *name, const char *value, int64_t *measure)
 {
     const struct resource_type *type = resource_type_named(name);
@@ -90,7 +82,7 @@ const char *resource_normalise(struct arena *arena, const char *name, const char
     if (type->value == VALUE_DURATION)
         return pbs_duration_text(arena, measure);
     const char *unit = type->value == VALUE_SIZE && !strpbrk(value, "bBwW") ? "b" : "";
-    return arena_printf(arena, "%s%s", lowered(arena, value), unit);
+    return arena_printf(arena, "%s%s", text_lower(arena, value), unit);
 }
 
 static const char *expectation(const char *name)
@@ -111,7 +103,7 @@ bool resources_parse(struct arena *arena, const char *text, struct pairs *resour
     struct strings items = text_split(arena, text, ",");
     EACH (item, items.items, items.count) {
         char *rest = *item;
-        const char *name = lowered(arena, text_trim(strsep(&rest, "=")));
+        const char *name = text_lower(arena, text_trim(strsep(&rest, "=")));
         const char *value = rest && *name ? resource_normalise(arena, name, text_trim(rest)) : NULL;
         if (!value)
             return FAIL(err, "%.64s needs %s", text_or(name, "a resource"), expectation(name));

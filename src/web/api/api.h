@@ -45,7 +45,6 @@ bool queue_is_active(const Pb__QueueView *queue);
 const char *state_word(uint32_t state);
 json_t *number_or_null(int64_t number); /* Null for 0. */
 json_t *exit_code_json(int exit_code);
-json_t *texts_json(struct arena *arena, struct strings texts);
 
 /* A submission is no kind of event, so with `submitted` the kind of `event` is passed over. */
 json_t *event_json(struct arena *arena, const Pb__Event *event, bool submitted);

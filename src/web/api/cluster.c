@@ -120,7 +120,7 @@ static json_t *host_json(struct arena *arena, const Pb__HostView *host)
     return json_pack("{so ss so so so so so so?}", "name", json_text(arena, host->name), "state",
                      host_state_word(host_state(host)), "comment",
                      json_text(arena, text_or(host->ailment, host->closed->comment)), "groups",
-                     texts_json(arena, (struct strings){host->groups, host->n_groups}), "slots",
+                     json_texts(arena, (struct strings){host->groups, host->n_groups}), "slots",
                      stock_json(host, RESOURCE_SLOTS), "memory_bytes",
                      stock_json(host, RESOURCE_MEMORY), "gpus", stock_json(host, RESOURCE_GPUS),
                      "cpu_use", busy ? json_real(busy->value) : NULL);

@@ -54,7 +54,7 @@ static json_t *terms_json(const struct row *row)
         "{so so so so so? so so so}", "command", json_text(arena, spec->command), "directory",
         json_text(arena, directory), "submit_host", json_text(arena, row->job->submit_host),
         "requirements",
-        texts_json(arena, (struct strings){spec->request_texts, spec->n_request_texts}),
+        json_texts(arena, (struct strings){spec->request_texts, spec->n_request_texts}),
         "dependency", spec->dependency ? json_text(arena, spec->dependency->text) : NULL,
         "run_limit_ms", number_or_null(row->job->run_limit_ms), "memory_limit_bytes",
         number_or_null(row->job->memory_limit_bytes), "history", history_json(row));

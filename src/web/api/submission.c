@@ -93,7 +93,7 @@ static bool make_draft(struct visit *visit, const json_t *body, const struct com
 {
     const char *script = text_field(body, "script");
     if (script)
-        draft->script = script_normalise(draft->arena, (struct bytes){script, strlen(script)});
+        draft->script = script_normalise(draft->arena, text_as_bytes(script));
     const struct objection *objection = &draft->objection;
     return draft_make_remote(draft, line, text_or(text_field(body, "directory"), owner->home)) ||
            visit_fail(visit, HTTP_REFUSED, "%s.%s%s", objection->words,
@@ -122,7 +122,7 @@ static void report(struct visit *visit, struct draft *draft, const Pb__Result *r
         visit_answer(visit, HTTP_CREATED,
                      json_pack("{sI so so}", "id", (json_int_t)result->job, "queue",
                                json_text(arena, result->name), "warnings",
-                               texts_json(arena, draft->warnings)));
+                               json_texts(arena, draft->warnings)));
 }
 
 static void send_draft(struct visit *visit, struct draft *draft, struct bytes environment)

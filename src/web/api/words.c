@@ -21,14 +21,6 @@ json_t *exit_code_json(int exit_code)
     return exit_code == NO_EXIT_CODE ? json_null() : json_integer(exit_code);
 }
 
-json_t *texts_json(struct arena *arena, struct strings texts)
-{
-    json_t *array = json_array();
-    EACH (text, texts.items, texts.count)
-        json_array_append_new(array, json_text(arena, *text));
-    return array;
-}
-
 json_t *event_json(struct arena *arena, const Pb__Event *event, bool submitted)
 {
     static const char *const words[] = {"held",

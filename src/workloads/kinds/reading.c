@@ -73,18 +73,10 @@ static bool check_template(const struct crew *crew, struct error *err)
     return valid || FAIL(err, "%s.template.spec.containers must list a container", crew->path);
 }
 
-static char *lower_case(struct arena *arena, const char *text)
-{
-    char *copy = arena_string(arena, text);
-    for (char *letter = copy; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return copy;
-}
-
 struct crew *crew_read(struct workload *workload, const char *name, const json_t *spec,
                        const char *path, struct error *err)
 {
-    struct crew crew = {lower_case(&workload->memory, name), path, spec, field(spec, "template"),
+    struct crew crew = {text_lower(&workload->memory, name), path, spec, field(spec, "template"),
                         .restart_limit = NO_LIMIT};
     bool valid =
         (workload->crew_count < MOST_CREWS ||

@@ -167,8 +167,7 @@ static struct refusal draft(struct managing *managing, size_t which, Pb__PbsObje
         present = object_view(managing->core, order->kind, name, managing->arena);
     if (order->verb != PB__MANAGE__VERB__CREATE && !is_server)
         refusal = check_present(managing, name, present);
-    Pb__PbsObject *object = present ? MESSAGE_UNPACK(managing->arena, pbs_object,
-                                                     message_pack(managing->arena, &present->base))
+    Pb__PbsObject *object = present ? message_copy(managing->arena, &present->base)
                                     : MESSAGE_NEW(managing->arena, pbs_object);
     object->kind = order->kind;
     object->name = field_text(name);

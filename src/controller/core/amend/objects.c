@@ -14,8 +14,7 @@ struct pbs_site site_gather(const struct core *core, struct arena *arena)
     for (const struct amendment *each = core->amendments; each; each = each->hh.next) {
         if (each->terms->kind_case != PB__AMENDMENT__KIND_PBS_OBJECT)
             continue;
-        const Pb__PbsObject *object =
-            MESSAGE_UNPACK(arena, pbs_object, message_pack(arena, &each->terms->pbs_object->base));
+        const Pb__PbsObject *object = message_copy(arena, &each->terms->pbs_object->base);
         struct pbs_objects *list =
             object->kind == PB__PBS_OBJECT__KIND__QUEUE ? &site.queues : &site.nodes;
         if (object->kind == PB__PBS_OBJECT__KIND__SERVER)

@@ -138,8 +138,7 @@ struct record *machine_named(struct core *core, const char *provider, const Pb__
 
 void machine_claim(struct core *core, struct record *record, const Pb__Origin *origin)
 {
-    record->body->machine->origin =
-        MESSAGE_UNPACK(&record->memory, origin, message_pack(&record->memory, &origin->base));
+    record->body->machine->origin = message_copy(&record->memory, &origin->base);
     machine_set_state(core, record, PB__MACHINE__STATE__COMING);
 }
 

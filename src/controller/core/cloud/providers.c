@@ -106,8 +106,7 @@ void provider_take_templates(struct core *core, struct record *record,
 {
     struct arena *memory = &record->memory;
     Pb__Provider *provider = record->body->provider;
-    const Pb__ScriptAnswer *copy =
-        MESSAGE_UNPACK(memory, script_answer, message_pack(memory, &answer->base));
+    const Pb__ScriptAnswer *copy = message_copy(memory, &answer->base);
     INVARIANT(copy);
     MESSAGE_EACH (each, copy, templates) {
         Pb__Template *template = *each;
@@ -161,7 +160,7 @@ static Pb__Attribute *hardware_found(struct arena *arena, const struct host *hos
         if (text_equal(reported->resource, name))
             found = *reported;
     const Pb__Attribute *wire = *attributes_to_wire(arena, &found, 1);
-    return MESSAGE_UNPACK(arena, attribute, message_pack(arena, &wire->base));
+    return message_copy(arena, &wire->base);
 }
 
 /* A host with less than its template promised would otherwise be borrowed again and again, for a

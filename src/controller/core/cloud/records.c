@@ -97,8 +97,7 @@ static void record_store(struct core *core, struct record *record)
     struct arena earlier = record->memory;
     round_put_entity(core->round, ENTITY_CLOUD, record->body->key, &record->body->base);
     record->memory = (struct arena){0};
-    record->body =
-        MESSAGE_UNPACK(&record->memory, cloud_record, message_pack(&earlier, &record->body->base));
+    record->body = message_copy(&record->memory, &record->body->base);
     INVARIANT(record->body);
     record->changed = false;
     arena_free(&earlier);

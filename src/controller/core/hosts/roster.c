@@ -42,8 +42,7 @@ struct link *link_to(const struct core *core, const struct host *host)
 void node_enrol(struct core *core, struct node *node, const Pb__Enrolment *enrolment)
 {
     struct arena memory = {0};
-    Pb__Enrolment *copy =
-        MESSAGE_UNPACK(&memory, enrolment, message_pack(&memory, &enrolment->base));
+    Pb__Enrolment *copy = message_copy(&memory, &enrolment->base);
     INVARIANT(copy);
     keep_enrolment(node, memory, copy);
     round_put_entity(core->round, ENTITY_MEMBER, node->host->name, &copy->base);

@@ -79,8 +79,7 @@ const char *partner_trouble(const struct partner *partner, struct arena *arena)
 static const Pb__Berth *find_berth(const struct partner *partner, const char *queue,
                                    struct arena *arena)
 {
-    const Pb__Berths *berths =
-        MESSAGE_UNPACK(arena, berths, ((struct bytes){partner->berths.data, partner->berths.size}));
+    const Pb__Berths *berths = MESSAGE_UNPACK(arena, berths, buffer_bytes(&partner->berths));
     MESSAGE_EACH (berth, berths, items)
         if (text_equal((*berth)->queue, queue))
             return *berth;

@@ -126,7 +126,7 @@ void visit_recount(struct core *core, struct visit *visit);
 struct job *visit_job(const struct core *core, const struct visit *visit); /* NULL at its end. */
 bool guest_is_untried(const struct job *job); /* It waits, and has never run. */
 bool guest_is_stopped_from_home(const struct core *core, job_id job);
-void visit_destroy(struct visit *visit);
+void visit_free(struct visit *visit);
 
 /* reports.c */
 

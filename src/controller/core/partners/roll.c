@@ -20,7 +20,7 @@ static struct partner *add(struct core *core)
 struct partner *partner_settle(struct core *core, struct partner *partner, const Pb__Partner *terms)
 {
     struct arena memory = {0};
-    Pb__Partner *copy = MESSAGE_UNPACK(&memory, partner, message_pack(&memory, &terms->base));
+    Pb__Partner *copy = message_copy(&memory, &terms->base);
     INVARIANT(copy);
     partner = partner ? partner : add(core);
     arena_free(&partner->memory);
@@ -57,7 +57,7 @@ static void destroy(struct partner *partner)
 {
     EACH (slot, partner->visits.slots, partner->visits.capacity)
         if (slot->value)
-            visit_destroy(slot->value);
+            visit_free(slot->value);
     map_free(&partner->visits);
     VEC_FREE(partner->backlog);
     arena_free(&partner->memory);

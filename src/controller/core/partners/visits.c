@@ -17,7 +17,7 @@ static void store(struct core *core, const struct visit *visit, bool lasts)
     record.attempt = visit->attempt;
     record.job = visit->job;
     record.stopped = visit->stopped;
-    record.result = binary_of((struct bytes){visit->result.data, visit->result.size});
+    record.result = binary_of(buffer_bytes(&visit->result));
     round_put_entity(core->round, ENTITY_VISIT, arena_printf(&arena, "%lu", visit->job),
                      lasts ? &record.base : NULL);
     arena_free(&arena);
@@ -91,7 +91,7 @@ void visit_conclude(struct core *core, struct visit *visit, Pb__Element *element
     report_send(core, visit->partner, &report);
 }
 
-void visit_destroy(struct visit *visit)
+void visit_free(struct visit *visit)
 {
     buffer_free(&visit->result);
     free(visit);
@@ -103,7 +103,7 @@ void visit_forget(struct core *core, struct visit *visit)
     count(core, visit, -1);
     map_remove(&visit->partner->visits, visit->attempt);
     map_remove(&core->partners.visits, visit->job);
-    visit_destroy(visit);
+    visit_free(visit);
 }
 
 /* With no more rights than the job's owner has, so what an administrator has stopped stays so. */

@@ -53,8 +53,7 @@ void trip_keep_element(struct run *run, Pb__Element *theirs, struct arena *arena
 void trip_fill_element(const struct run *run, Pb__Element *element, struct arena *arena)
 {
     const struct trip *trip = run->trip;
-    const Pb__Element *kept =
-        MESSAGE_UNPACK(arena, element, ((struct bytes){trip->note.data, trip->note.size}));
+    const Pb__Element *kept = MESSAGE_UNPACK(arena, element, buffer_bytes(&trip->note));
     element->holdings = kept->holdings;
     element->n_holdings = kept->n_holdings;
     element->dispatch_ms = kept->dispatch_ms;

@@ -52,7 +52,7 @@ bool token_restore(struct core *core, const struct entity *entity)
 const Pb__Token *token_shown(const struct core *core, const char *text)
 {
     const struct token *token = is_well_formed(text) ? map_get(&core->tokens, key_of(text)) : NULL;
-    struct digest digest = digest_of_bytes((struct bytes){text, strlen(text)});
+    struct digest digest = digest_of_bytes(text_as_bytes(text));
     bool good = token && token->terms->expires_ms > core->engine->now_ms &&
                 memcmp(token->terms->digest.data, &digest, sizeof digest) == 0;
     return good ? token->terms : NULL;

@@ -13,9 +13,8 @@
 /* The folder of element 101[3] is 101.3. */
 static const char *folder_named(struct arena *arena, struct strings operands)
 {
-    char *here = get_current_dir_name();
-    char *directory = file_resolve(arena, text_or(here, "."), operands.items[0]);
-    free(here);
+    const char *here = text_or(file_working_directory(arena), ".");
+    char *directory = file_resolve(arena, here, operands.items[0]);
     while (text_ends(directory, "/") && directory[1])
         directory[strlen(directory) - 1] = '\0';
     if (operands.count == 1)

@@ -60,8 +60,7 @@ static void keep_record(struct query *query, const struct row *row)
     EACH (record, look->records, look->count)
         wanted &= (*record)->offshoot != row->job->offshoot;
     if (wanted)
-        ARENA_PUSH(arena, look->records, look->count,
-                   MESSAGE_UNPACK(arena, job_record, message_pack(row->arena, &row->job->base)));
+        ARENA_PUSH(arena, look->records, look->count, message_copy(arena, &row->job->base));
 }
 
 static void forget_records(struct query *query)

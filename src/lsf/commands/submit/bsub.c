@@ -90,8 +90,7 @@ static Pb__Redirection *take_over(struct draft *draft, Pb__Redirection **redirec
     if (!draft->transcribes || !asked)
         return NULL;
     *redirection = NULL;
-    return MESSAGE_UNPACK(&draft->session->arena, redirection,
-                          message_pack(draft->arena, &asked->base));
+    return message_copy(&draft->session->arena, &asked->base);
 }
 
 static struct console take_console(struct draft *draft)

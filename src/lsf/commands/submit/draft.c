@@ -24,7 +24,7 @@ bool draft_object_to(struct draft *draft, const char *value, const char *words, 
 static bool take_script(struct draft *draft, struct buffer *content, bool read)
 {
     int cause = errno;
-    draft->script = script_normalise(draft->arena, (struct bytes){content->data, content->size});
+    draft->script = script_normalise(draft->arena, buffer_bytes(content));
     buffer_free(content);
     if (!read && cause == EFBIG)
         return OBJECT(draft, "The script is too large", "It may have 12 MB.");
@@ -133,12 +133,9 @@ static bool take_command(struct draft *draft, struct strings words)
 static bool take_surroundings(struct draft *draft)
 {
     Pb__JobSpec *spec = draft->spec;
-    /* It follows $PWD where that is right, so a path through a link stays as the user knows it. */
-    char *directory = get_current_dir_name();
-    if (!directory)
+    spec->submit_directory = file_working_directory(draft->arena);
+    if (!spec->submit_directory)
         return OBJECT(draft, arena_printf(draft->arena, "Cannot tell the working directory: %m"));
-    spec->submit_directory = arena_string(draft->arena, directory);
-    free(directory);
     spec->umask = umask(0);
     umask(spec->umask);
     spec->direct_output = session_flag(draft->session, "LSB_STDOUT_DIRECT");

@@ -107,8 +107,7 @@ int submit_pack(struct session *session, const char *path)
         code = complain(
             "%s is not plain text; if it is UTF-16, save it as UTF-8. Job not submitted.", path);
     } else {
-        struct bytes text =
-            script_normalise(&session->arena, (struct bytes){content.data, content.size});
+        struct bytes text = script_normalise(&session->arena, buffer_bytes(&content));
         buffer_free(&content);
         code = submit_lines(session, (char *)text.data, (size_t)MIN(jobs_per_call, JOBS_PER_CALL));
     }

@@ -240,9 +240,7 @@ static int run_input(struct manager *manager)
     else if (!(read = strlen(buffer_text(&text)) == text.size))
         complain("qmgr: the commands hold NUL bytes; save them as UTF-8, not UTF-16");
     else
-        run_script(
-            manager,
-            script_normalise(&manager->session->arena, (struct bytes){text.data, text.size}).data);
+        run_script(manager, script_normalise(&manager->session->arena, buffer_bytes(&text)).data);
     buffer_free(&text);
     return read ? manager->code : EXIT_BAD_USAGE;
 }
@@ -260,9 +258,7 @@ static int run(struct pbs_session *session)
     EACH (option, session->line.options, session->line.option_count)
         if (option->letter == 'c')
             run_script(&manager,
-                       script_normalise(&session->arena,
-                                        (struct bytes){option->value, strlen(option->value)})
-                           .data);
+                       script_normalise(&session->arena, text_as_bytes(option->value)).data);
     return given || manager.stops ? manager.code : 0;
 }
 

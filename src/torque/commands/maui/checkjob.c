@@ -224,7 +224,7 @@ static void keep_view(const Pb__JobView *view, void *context)
 {
     struct check *check = context;
     struct arena *arena = &check->session->arena;
-    check->view = MESSAGE_UNPACK(arena, job_view, message_pack(arena, &view->base));
+    check->view = message_copy(arena, &view->base);
 }
 
 static void forget_view(void *context)

@@ -145,7 +145,7 @@ struct tally {
 
 static struct tally *tally_of(struct intern_table *tallies, const char *name)
 {
-    return intern_take(tallies, (struct bytes){name, strlen(name)}, sizeof(struct tally));
+    return intern_take(tallies, text_as_bytes(name), sizeof(struct tally));
 }
 
 static void count_jobs(const struct roll *roll, enum credential_kind kind,

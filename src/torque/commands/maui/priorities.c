@@ -46,14 +46,6 @@ struct table {
     size_t rows;
 };
 
-static enum component component_of(enum factor factor)
-{
-    enum component which = 0;
-    while (first_factors[which + 1] <= factor)
-        which++;
-    return which;
-}
-
 static bool is_shown(const struct table *table, const struct line *line)
 {
     return !table->only || text_equal(table->only, line->name);

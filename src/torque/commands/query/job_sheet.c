@@ -60,7 +60,7 @@ const char *job_exec_host(const struct row *row)
 /* Whether another job's array counts from 0 is not known here, so only its number is given. */
 static const char *explain(struct arena *arena, const Pb__Reason *reason)
 {
-    Pb__Reason *copy = MESSAGE_UNPACK(arena, reason, message_pack(arena, &reason->base));
+    Pb__Reason *copy = message_copy(arena, &reason->base);
     if (!copy)
         return "";
     MESSAGE_EACH (holder, copy, holders)

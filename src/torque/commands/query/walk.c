@@ -141,8 +141,7 @@ static void note_array(struct pass *pass, const Pb__JobView *view)
         Pb__JobView one = *view;
         one.spans = span;
         one.n_spans = 1;
-        pass->array = MESSAGE_UNPACK(&pass->array_memory, job_view,
-                                     message_pack(&pass->array_memory, &one.base));
+        pass->array = message_copy(&pass->array_memory, &one.base);
     }
 }
 

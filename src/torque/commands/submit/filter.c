@@ -58,7 +58,7 @@ int filter_apply(struct pbs_draft *draft, const char *program, struct bytes *scr
     int status = 0;
     bool had_text = script->size;
     int failure = consult(draft->session, program, *script, &result, &status);
-    *script = script_normalise(draft->arena, (struct bytes){result.data, result.size});
+    *script = script_normalise(draft->arena, buffer_bytes(&result));
     buffer_free(&result);
     if (failure)
         complain("qsub: cannot run the submit filter %s: %s%s", program, strerror(failure),

@@ -340,14 +340,6 @@ static void take_switch(struct pbs_draft *draft, char letter)
             isatty(STDIN_FILENO) ? PB__JOB_SPEC__CONSOLE__TERMINAL : PB__JOB_SPEC__CONSOLE__PIPES;
 }
 
-const char *draft_directory(struct arena *arena)
-{
-    char *path = get_current_dir_name();
-    const char *copy = arena_string(arena, path);
-    free(path);
-    return copy;
-}
-
 void draft_begin_terms(struct pbs_draft *draft)
 {
     Pb__JobSpec *spec = draft->spec;

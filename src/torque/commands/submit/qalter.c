@@ -1,4 +1,5 @@
 /* qalter.c - changes a job by the options of qsub. */
+#include "base/os/files.h"
 #include "model/reason.h"
 #include "torque/commands/commands.h"
 #include "torque/commands/control/holds.h"
@@ -23,7 +24,7 @@ static int alter_foreign(struct pbs_draft *draft)
 static int redraft(struct pbs_session *session, Pb__Redraft *order, struct job_links *links)
 {
     struct arena *arena = &session->arena;
-    struct pbs_draft draft = {session,     arena, text_or(draft_directory(arena), "/"),
+    struct pbs_draft draft = {session,     arena, text_or(file_working_directory(arena), "/"),
                               order->spec, true,  PAIRS_OF(order->spec->pbs, resources)};
     bool is_foreign = !order->spec->pbs;
     draft_begin_terms(&draft);

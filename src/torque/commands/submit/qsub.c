@@ -1,4 +1,5 @@
 /* qsub.c - submits a job. */
+#include "base/os/files.h"
 #include "client/settings.h"
 #include "model/reason.h"
 #include "torque/commands/commands.h"
@@ -173,7 +174,7 @@ static int run(struct pbs_session *session)
 {
     struct arena *arena = &session->arena;
     struct submission submission = {
-        {session, arena, draft_directory(arena), MESSAGE_NEW(arena, job_spec)},
+        {session, arena, file_working_directory(arena), MESSAGE_NEW(arena, job_spec)},
         settings_read_published(arena, session->client.home)};
     struct pbs_draft *draft = &submission.draft;
     const Pb__Result *result = NULL;

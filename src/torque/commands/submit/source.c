@@ -15,7 +15,7 @@ int source_read(struct pbs_draft *draft, const char *path, struct bytes *script)
     bool read = path ? file_read(path, PAYLOAD_MAX_BYTES, &content)
                      : file_read_fd(STDIN_FILENO, PAYLOAD_MAX_BYTES, &content);
     int cause = errno;
-    *script = script_normalise(draft->arena, (struct bytes){content.data, content.size});
+    *script = script_normalise(draft->arena, buffer_bytes(&content));
     buffer_free(&content);
     const char *command = draft->session->command->name;
     const char *text = script->data;

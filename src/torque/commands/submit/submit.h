@@ -28,9 +28,6 @@ struct pbs_draft {
 
 /* options.c. An int is 0, or the exit code once it has said what is wrong. */
 
-/* The working directory, by the name that the user came by if that still leads here; or NULL. */
-const char *draft_directory(struct arena *arena);
-
 void draft_begin_terms(struct pbs_draft *draft);
 int draft_take_options(struct pbs_draft *draft, const struct pbs_line *line);
 int draft_finish_resources(struct pbs_draft *draft);

@@ -174,7 +174,7 @@ static bool read_script(struct conversion *conversion, struct bytes *script)
     struct buffer content = {0};
     bool read = file_read(conversion->path, PAYLOAD_MAX_BYTES, &content);
     const char *cause = errno == EFBIG ? "a script may have 12 MB" : strerror(errno);
-    *script = script_normalise(conversion->arena, (struct bytes){content.data, content.size});
+    *script = script_normalise(conversion->arena, buffer_bytes(&content));
     buffer_free(&content);
     if (read && strlen(script->data) < script->size && !strchr(script->data, '\n')) {
         read = false;

@@ -28,7 +28,7 @@ static struct bytes script_of(const struct row *row)
     struct bytes script = bytes_of(row->view->script);
     if (!row->spec->has_script) {
         const char *line = arena_printf(row->arena, "%s\n", row->spec->command);
-        return (struct bytes){line, strlen(line)};
+        return text_as_bytes(line);
     }
     const Pb__Enclosure *const enclosures[] = {conduct ? conduct->input : NULL,
                                                conduct ? conduct->program : NULL};
@@ -142,7 +142,7 @@ static Pb__JobView *imagine(const struct pbs_draft *draft)
 static int dump_script(struct pbs_session *session, const char *path)
 {
     struct arena *arena = &session->arena;
-    struct pbs_draft draft = {session, arena, text_or(draft_directory(arena), "."),
+    struct pbs_draft draft = {session, arena, text_or(file_working_directory(arena), "."),
                               MESSAGE_NEW(arena, job_spec)};
     struct bytes script;
     if (pbs_option(session, 's'))

@@ -14,14 +14,6 @@ struct review {
     bool adds_weight;        /* Some QOS does, to waiting. */
 };
 
-static enum component component_of(size_t factor)
-{
-    enum component component = 0;
-    while (first_factors[component + 1] <= factor)
-        component++;
-    return component;
-}
-
 static const char *weight_name(enum maui_role role, size_t which)
 {
     EACH (key, maui_keys, maui_key_count)
