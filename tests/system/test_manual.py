@@ -2,68 +2,22 @@
 
 import gzip
 import json
+import os
 import re
 import shutil
-import textwrap
 import time
-
-import pytest
 
 import open_mpi
 from accounts import lsf_line
 from harness import PROJECT, free_address, queue, table, wait_for
-from pairs import named
+from manual import block, example, follow, localised, swapped, write
+from pairs import ROOT_AS_NOBODY, named
 from postgres import postgres  # noqa: F401
 from sensing import mock_gpus
 from serving import serving
 from test_simulate import job as swf_job, swf
 from test_torque_log import end_line
 from torque import ME, qsub
-
-BLOCKS = [(page.name, textwrap.dedent(text)) for page in sorted(PROJECT.glob("docs/*.md"))
-          for text in re.findall(r"```sh\n(.*?) *```", page.read_text(encoding="utf-8"), re.S)]
-
-# Each has the reason, or the suite that does the same with its own words.
-NOT_RUN_HERE = {
-    ("confinement.md", "systemd-run"): "needs systemd",
-    ("installing.md", "sudo sluice up"): "needs systemd",
-    ("installing.md", "git archive"): "needs a RHEL-like system",
-    ("kubernetes.md", "sluice kube crds"): "tests/kube/test_install.py",
-    ("limits.md", "scripts/fuzz"): "make test-fuzz",
-    ("training-on-hosts.md", "cd examples"): "tests/clients/test_torch.py",
-    ("upgrading.md", "sluice down "): "tests/faults/test_upgrades.py",
-}
-FOREIGN = re.compile(r"(?<![\w./-])/(?!dev/null|bin/sh)\w|10\.0\.0\.1|:78[78]0|@db\b")
-claimed = []
-
-
-def blocks(page, start):
-    return [text for name, text in BLOCKS if name == page and text.startswith(start)]
-
-
-def example(page, start):
-    """Gives a test, as `text`, the one block of that page which starts so."""
-    (text,) = blocks(page, start)
-    claimed.append((page, text))
-    return pytest.mark.parametrize("text", [text], ids=[page])
-
-
-def localised(cluster, text, swaps=None):
-    swaps = {"/etc/sluice": "../config", "/lsf/work/": "lsf/", "/var/spool/": "spool/",
-             "/backup/": "./", **(swaps or {})}
-    pattern = re.compile("|".join(map(re.escape, swaps)))
-    assert not FOREIGN.search(pattern.sub("x", text)), "it would reach outside the test"
-    return pattern.sub(lambda found: str(swaps[found[0]]), text)
-
-
-def follow(cluster, text, swaps=None, **options):
-    return cluster.out("sh", "-ec", localised(cluster, text, swaps), **options)
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    path.chmod(0o755)
 
 
 def jobs(cluster):
@@ -80,11 +34,6 @@ def old_logs(cluster):
         write(cluster.work / f"lsf/{site}/logdir/lsb.acct", lsf_line(77, 1600001000))
 
 
-def test_every_example_is_run_or_has_a_reason():
-    excused = [(page, text) for page, start in NOT_RUN_HERE for text in blocks(page, start)]
-    assert sorted(claimed + excused) == sorted(BLOCKS)
-
-
 @example("accounting.md", "sluice import")
 def test_importing_from_lsf(cluster, text):
     old_logs(cluster)
@@ -95,14 +44,8 @@ def test_importing_from_lsf(cluster, text):
 @example("moving-from-torque.md", "sluice down")
 def test_moving_from_torque(cluster, text):
     old_logs(cluster.up())
-    follow(cluster, text, {"DIR": cluster.config})
+    assert "Imported 1 job" in follow(cluster, text, {"DIR": cluster.config})
     assert cluster.submit("true") == 78
-
-
-@example("torque-jobs.md", "sluice down")
-def test_importing_from_torque(cluster, text):
-    old_logs(cluster.up())
-    assert "Imported 1 job" in follow(cluster, text)
 
 
 @example("cloud.md", "sluice up")
@@ -185,11 +128,14 @@ def test_reservations_of_maui(cluster, text):
 @example("forwarding.md", "sluice pair")
 def test_pairing(pair, text):
     invite, accept, show = text.splitlines()
-    pair.start_far()
-    pair.home.up({**named("home"), "lsb.queues": queue("out", SNDJOBS_TO="in@far")})
+    pair.far.listen({**named("far"), "lsb.users": ROOT_AS_NOBODY if os.geteuid() == 0 else "",
+                     "lsb.queues": block("forwarding.md", "# lsb.queues of far")})
+    pair.home.up({**named("home"), "lsb.queues": block("forwarding.md", "# lsb.queues of home")},
+                 slots=0)
     token = follow(pair.far, invite).split()[4]
     follow(pair.home, accept, {"10.0.0.1:7870": pair.far.address, "3f9c...": token})
     wait_for(lambda: re.search(r"far +ok", follow(pair.home, show)), "the link")
+    assert pair.home.finish(pair.home.submit("-o", "/dev/null", "true")) == "DONE"
 
 
 @example("hosts.md", "HWLOC_SYNTHETIC")
@@ -200,7 +146,7 @@ def test_a_made_up_machine(cluster, text):
 
 @example("hosts.md", "#!/bin/sh")
 def test_an_elim(cluster, text):
-    write(cluster.folder / "etc/elim.site", localised(cluster, text, {"/scratch": cluster.work}))
+    write(cluster.folder / "etc/elim.site", localised(text, {"/scratch": cluster.work}))
     cluster.up({"lsf.conf": f"LSF_SERVERDIR={cluster.folder}/etc\n",
                 "lsf.shared": table("Resource", "RESOURCENAME TYPE INTERVAL INCREASING",
                                     "scratch Numeric 30 N", "os String 30 ()")})
@@ -246,11 +192,15 @@ def test_trying_policies(cluster, text):
 
 @example("store.md", "createuser")
 def test_starting_on_postgresql(cluster, postgres, text):  # noqa: F811
-    """The fixture has made the user and the database."""
-    follow(cluster, text.splitlines()[-1],
-           {"postgresql://sluice@db.example.org/sluice": f"'{postgres.url}'"})
+    """The server has a role `sluice` already. Without a terminal, the password is read as input."""
+    server = postgres.server
+    url = server.url("mine").replace("//sluice@", "//mine@")
+    follow(cluster, text, {"--pwprompt sluice": "--pwprompt mine", "sluice sluice": "mine mine",
+                           "postgresql://sluice@db.example.org/sluice": f"'{url}'"},
+           input="secret\nsecret\n", start_new_session=True,
+           env={"PGHOST": str(server.folder), "PGPORT": "5432", "PGUSER": server.folder.owner()})
     cluster.submit("-H", "true")
-    assert postgres.sql("SELECT count(*) FROM jobs") == "1"
+    assert cluster.out("psql", "-XAtc", "SELECT count(*) FROM jobs", url) == "1\n"
 
 
 @example("store.md", "sluice backup")
@@ -283,9 +233,9 @@ def test_a_first_torque_queue(cluster, text):
     assert cluster.finish(1) == "DONE"
 
 
-@example("web.md", "sluice web")
+@example("web.md", "sluice web & ")
 def test_listing_jobs_over_http(cluster, text):
-    """The first line would take a fixed port."""
+    """The first line would take a fixed port, so `serving` types it with another."""
     cluster.up().submit("-H", "-J", "listed", "true")
     with serving(cluster) as url:
         said = follow(cluster, text.partition("\n")[2], {"http://127.0.0.1:7880/": url})
@@ -298,3 +248,25 @@ def test_submitting_over_http(cluster, text):
     with serving(cluster) as url:
         follow(cluster, text, {"http://127.0.0.1:7880/": url}, env={"TOKEN": token})
     assert cluster.field(1, "command") == "make sim"
+
+
+@example("examples/torque-site/README.md", "sluice check")
+def test_the_torque_site(cluster, text):
+    site = shutil.copytree(PROJECT / "examples/torque-site", cluster.work / "examples/torque-site")
+    write(site / "maui.cfg", swapped((site / "maui.cfg").read_text(), {"alice": ME}))
+    assert "Job 2 is " in follow(cluster, text)
+    wait_for(lambda: cluster.states(1, 2, 3) in (["RUN", "PEND", "RUN"], ["PEND", "RUN", "RUN"]),
+             "one job to make way")
+
+
+@example("examples/chip-design/README.md", "bsub -q sim")
+def test_the_chip_design_site(cluster, text):
+    """With a fixed count in place of the licence server, which test_chip_design.py plays."""
+    site = PROJECT / "examples/chip-design"
+    write(cluster.config / "etc/elim", "#!/bin/sh\necho 1 sim_lic 3\nexec sleep 3600\n")
+    write(cluster.work / "simv", "exec sleep 3600\n")
+    cluster.up({path.name: swapped(path.read_text(), {"ann": ME}) for path in site.glob("ls*")})
+    *submissions, show = text.splitlines()
+    follow(cluster, "\n".join(submissions))
+    cluster.wait_states({1: "RUN", 2: "RUN"})
+    assert re.search(r"sim_lic +1\S* +2", follow(cluster, show))
