@@ -272,11 +272,6 @@ void engine_run_broken(struct engine *engine, struct run *run, const struct host
 /* The attempt never began. Its element waits again, and its host gets a rest. */
 void engine_run_refused(struct engine *engine, struct run *run, const char *why);
 
-/* Some tasks of one group have ended or failed to launch, and the rest go on. False, changing
- * nothing, if the run has fewer on that host or these are its last. */
-bool engine_run_release(struct engine *engine, struct run *run, struct host *host, size_t group,
-                        int64_t tasks);
-
 /* Restoring. These rebuild a job just added from what was stored, and record no change. */
 
 struct stored_holding {

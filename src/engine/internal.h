@@ -223,8 +223,6 @@ int64_t run_reservation_end_ms(const struct engine *engine, const struct run *ru
 
 /* life/handover.c */
 
-int64_t run_tasks_on(const struct run *run, const struct host *host);
-
 /* Tells it to end. Its room may be given away at once. `other` may be empty. */
 void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues,
                struct element_name other);
@@ -244,7 +242,6 @@ void runs_notice_halts(struct engine *engine); /* Calls for a pass, if one was a
 /* life/picks.c */
 
 void run_keep_picks(struct engine *engine, struct run *run, const struct pick *picks, size_t count);
-void run_drop_picks(struct run *run, const struct host *host);
 
 /* The pool with which units of that resource are lent. For processors, that of the slots. */
 const struct pool *host_pool_of_units(const struct host *host, const char *resource);

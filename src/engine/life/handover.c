@@ -1,4 +1,4 @@
-/* handover.c - room that passes from one attempt to another: by preemption, or as tasks leave. */
+/* handover.c - room that passes from one attempt to another, and the wait until it really has. */
 #include "engine/supply/supply.h"
 
 void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues,
@@ -129,59 +129,4 @@ void runs_notice_halts(struct engine *engine)
         const struct run *run = engine_find_run(engine, *attempt);
         engine->pass_due |= run && run->halted;
     }
-}
-
-int64_t run_tasks_on(const struct run *run, const struct host *host)
-{
-    int64_t tasks = 0;
-    EACH (holding, run->holdings, run->holding_count)
-        tasks += holding->host == host && holding->number == RESOURCE_SLOTS ? holding->amount : 0;
-    return tasks;
-}
-
-/* What a holding on their host keeps when so many of a group's tasks leave. */
-static int64_t amount_kept(const struct holding *holding, const struct task_group *group,
-                           int64_t tasks, bool vacates)
-{
-    const struct amount *amount = group_amount(group, holding->resource);
-    bool shared = holding->pool && holding->pool->shared;
-    if (holding->number == RESOURCE_SLOTS)
-        return holding->amount - tasks;
-    if (vacates && (!shared || (amount && amount->scope != SCOPE_PER_POOL)))
-        return 0;
-    if (amount && amount->scope == SCOPE_PER_TASK)
-        return MAX(holding->amount - amount_for(amount, tasks), 0);
-    return holding->amount + (text_equal(holding->resource, IDLE_SLOTS) ? tasks : 0);
-}
-
-/* The first holding stays even when it is empty, since it names the host that leads. */
-bool engine_run_release(struct engine *engine, struct run *run, struct host *host, size_t group,
-                        int64_t tasks)
-{
-    const struct request *request = run_request(run);
-    int64_t present = run_tasks_on(run, host);
-    if (group >= request->group_count || tasks < 1 || tasks > present || tasks == run->slots)
-        return false;
-    run_charge(engine, run, -1);
-    size_t kept = 0;
-    EACH (holding, run->holdings, run->holding_count) {
-        if (holding->host == host)
-            holding->amount =
-                amount_kept(holding, &request->groups[group], tasks, tasks == present);
-        if (holding->host == host && holding_group(holding) == group)
-            holding->amount = MAX(holding->amount - tasks, 0);
-        bool vacated = holding->host == host && tasks == present;
-        if (holding->amount || !kept || (!vacated && (run->picks || !holding->pool)))
-            run->holdings[kept++] = *holding;
-    }
-    run->holding_count = kept;
-    run->slots -= tasks;
-    /* Nobody knows which units the tasks that left had, so all are kept while any task stays. */
-    if (run->picks && tasks == present)
-        run_drop_picks(run, host);
-    run_charge(engine, run, 1);
-    run_record(engine, run, (struct job_event){.kind = EVENT_TASKS_RELEASED});
-    run_note_change(engine, run, false);
-    engine_gained(engine);
-    return true;
 }

@@ -62,6 +62,14 @@ static int64_t due_among_groups(const struct run *run, const struct holding *hol
     return MAX(due, 0);
 }
 
+static int64_t tasks_on(const struct run *run, const struct host *host)
+{
+    int64_t tasks = 0;
+    EACH (holding, run->holdings, run->holding_count)
+        tasks += holding->host == host && holding->number == RESOURCE_SLOTS ? holding->amount : 0;
+    return tasks;
+}
+
 /* What the holding should be under that request. */
 static int64_t amount_due(const struct run *run, const struct holding *holding,
                           const struct request *request, int64_t ran_ms)
@@ -69,8 +77,7 @@ static int64_t amount_due(const struct run *run, const struct holding *holding,
     if (request->group_count > 1)
         return due_among_groups(run, holding, request, ran_ms);
     const struct amount *amount = group_amount(request->groups, holding->resource);
-    return amount ? left_of(amount, amount_for(amount, run_tasks_on(run, holding->host)), ran_ms)
-                  : 0;
+    return amount ? left_of(amount, amount_for(amount, tasks_on(run, holding->host)), ran_ms) : 0;
 }
 
 /* A queue may be given a duration later, when nobody knows any more where the groups lie. */

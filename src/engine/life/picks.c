@@ -18,15 +18,6 @@ void run_keep_picks(struct engine *engine, struct run *run, const struct pick *p
     }
 }
 
-void run_drop_picks(struct run *run, const struct host *host)
-{
-    size_t kept = 0;
-    EACH (pick, run->picks->items, run->picks->count)
-        if (pick->host != host)
-            run->picks->items[kept++] = *pick;
-    run->picks->count = kept;
-}
-
 const struct pool *host_pool_of_units(const struct host *host, const char *resource)
 {
     EACH (pool, host->device_pools, host->device_pool_count)

@@ -171,14 +171,6 @@ void play_report_idle(struct play *play)
         report(play->engine, *host, 0);
 }
 
-static void release_task(struct play *play)
-{
-    struct run *run =
-        engine_find_job(play->engine, 1 + draw(&play->site, (uint32_t)play->jobs.count))->runs;
-    if (run && run->start_ms)
-        engine_run_release(play->engine, run, run->holdings[run->holding_count - 1].host, 0, 1);
-}
-
 static void reconfigure(struct play *play)
 {
     struct policy *policy = random_policy(&play->site);
@@ -192,11 +184,15 @@ void play_event(struct play *play)
     static const struct {
         uint32_t one_in;
         void (*happen)(struct play *);
-    } upsets[] = {{80, reconfigure},  {20, close_or_open_host},
-                  {15, release_task}, {6, control},
-                  {6, report_load},   {60, drain_or_restore_host},
-                  {20, move},         {15, modify},
-                  {25, requeue},      {6, divide}};
+    } upsets[] = {{80, reconfigure},
+                  {20, close_or_open_host},
+                  {6, control},
+                  {6, report_load},
+                  {60, drain_or_restore_host},
+                  {20, move},
+                  {15, modify},
+                  {25, requeue},
+                  {6, divide}};
     EACH (upset, upsets, play->site.calm || !play->jobs.count ? 0 : ARRAY_LEN(upsets)) {
         if (one_in(&play->site, upset->one_in)) {
             upset->happen(play);

@@ -91,12 +91,6 @@ static const char *observe(struct world *world, const struct cue *cue)
         return world_prospects(world, cue->job);
     case CUE_SHARES:
         return share_priorities(world, cue->name);
-    case CUE_RELEASE:
-        return engine_run_release(world->engine, world_run(world, cue->job),
-                                  engine_host(world->engine, cue->name), (size_t)cue->numbers[0],
-                                  cue->numbers[1])
-                   ? "released"
-                   : "refused";
     default:
         world_schedule(world);
         return wishes[engine_wish(world_run(world, cue->job))];

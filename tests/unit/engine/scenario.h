@@ -16,7 +16,6 @@ enum cue_kind {
     CUE_USE_CPU,
     CUE_SET_PRIORITY,
     CUE_FAIL_LAUNCH,
-    CUE_RELEASE,
     CUE_HOST,
     CUE_CLOSE,
     CUE_RECONFIGURE,
@@ -86,18 +85,13 @@ int scenarios_run(const char *file, const struct scenario *scenarios, size_t cou
 #define OPEN(host) CUE(CLOSE, .name = (host), .numbers = {false})
 #define RECONFIGURE(...) CUE(RECONFIGURE, .files = &(const struct world_files){__VA_ARGS__})
 
-/* Tasks of a group, counted from 0, leave a host. The answer is "released" or "refused". */
-#define RELEASE(id, host, group, tasks, answer) CUE(RELEASE, answer, id, {group, tasks}, host)
-
 /* What is seen, after scheduling. See world.h for the forms. */
 #define STATES(want) CUE(STATES, want)
 #define SLOTS(want) CUE(SLOTS, want) /* The running slots of each job: "29 9". */
 #define ON(id, want) CUE(ON, want, id)
 #define UNITS(id, want) CUE(UNITS, want, id)
 #define WHY(id, want) CUE(WHY, want, id)
-#define WARNING(id, want)                                                                          \
-    CUE(WARNING, want, id) /* What its submitter is told; "" if it can run.                        \
-                            */
+#define WARNING(id, want) CUE(WARNING, want, id) /* As at submission; "" if it can run. */
 #define PROSPECTS(id, want) CUE(PROSPECTS, want, id)
 #define WISH(id, want) CUE(WISH, want, id)                     /* "run", "warn", "stop" or "end" */
 #define SHARES(queue, want) CUE(SHARES, want, .name = (queue)) /* "ann=0.333 bob=0.541" */
