@@ -65,9 +65,12 @@ enum reason_code queue_obstacle(const struct queue *queue);
 void job_set_mark(struct engine *engine, struct job *job, uint32_t position, struct mark mark);
 uint32_t job_first_pending(struct job *job);
 
+/* It goes by the member's number, so that it holds for a copy that is being tried too. */
 static inline bool job_has_pending_at(const struct job *job, uint32_t position)
 {
-    return job->marks[position].state == STATE_PENDING && job_member_at(job, position) == job;
+    const struct family *family = job_family(job);
+    return job->marks[position].state == STATE_PENDING &&
+           (!family || family->member_at[position] == job_member_number(job));
 }
 
 struct element_name job_next_name(struct job *job); /* Of its first pending element. */

@@ -95,6 +95,35 @@ static void the_members_of_a_limited_array_can_change_places(void **state)
     world_destroy(world);
 }
 
+/* Cures are tried on a copy of the job, and an interruptible queue asks for its next element. */
+static void the_members_of_an_array_are_advised_like_any_job(void **state)
+{
+    struct world *world =
+        world_create((struct world_hosts){1, 2},
+                     (struct world_files){QUEUE(
+                         "normal", "BACKFILL = Y\nRUNLIMIT = 60\nINTERRUPTIBLE_BACKFILL = 60")});
+    struct engine *engine = world->engine;
+    SUBMIT(world, "normal");
+    struct job *array = engine_find_job(engine, SUBMIT(world, .slots = 2, .indices = "1-2"));
+    struct job_terms terms = {
+        .charge = array->party->charge, .queue = job_queue(array), .request = &array->shape->asked};
+    engine_split_off(engine, array, &terms);
+    engine_divide(engine, array, &(struct stretch){1, 1, 1}, 1);
+    expect_states(world, "RPP");
+    EACH_MEMBER (member, array) {
+        struct plea plea = {member,
+                            &member->shape->asked,
+                            0,
+                            CHANGE_BIT(CHANGE_TASKS),
+                            world_admit_anywhere,
+                            job_member_number(member)};
+        struct advice advice = engine_advise(engine, &plea, scratch);
+        assert_int_equal(advice.cure_count, 1);
+        assert_int_equal(advice.cures->changes->value, 1);
+    }
+    world_destroy(world);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +132,7 @@ int main(void)
         TEST(only_an_administrator_undoes_an_administrators_stop),
         TEST(a_killed_job_keeps_its_room_until_its_host_says_that_it_has_gone),
         TEST(the_members_of_a_limited_array_can_change_places),
+        TEST(the_members_of_an_array_are_advised_like_any_job),
     };
     return RUN_SUITE(tests);
 }

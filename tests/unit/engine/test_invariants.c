@@ -2,10 +2,10 @@
  * environment runs N times as many, SEED=N prints the decisions of one, and ONLY=PATTERN picks
  * tests. */
 #include "base/units.h"
-#include "engine/advice/advice.h"
 #include "engine/internal.h"
 #include "engine/invariants.h"
 #include "engine/random_play.h"
+#include "engine/world.h"
 
 enum {
     EVENTS = 80,
@@ -242,16 +242,6 @@ static void every_job_that_can_run_does_in_the_end(void **state)
     }
 }
 
-static struct admission admit_anywhere(struct plea *plea, struct queue *queue,
-                                       const struct request *request, int64_t run_limit_ms,
-                                       struct arena *arena)
-{
-    return (struct admission){.queue = queue,
-                              .charge = plea->job->party->charge,
-                              .run_limit_ms = run_limit_ms ? run_limit_ms : UNLIMITED,
-                              .request = *request};
-}
-
 static struct job_terms terms_after(const struct engine *engine, struct job_terms terms,
                                     const struct job *job, const struct cure *cure)
 {
@@ -281,7 +271,7 @@ static void take_cure(struct play *play, struct job *job, struct cure_counts *co
         return;
     struct plea plea = {job, &job->shape->asked,
                         job->run_limit_ms == NEVER_MS ? 0 : job->run_limit_ms, CHANGES_OF_ANY_KIND,
-                        admit_anywhere};
+                        world_admit_anywhere};
     struct advice advice = engine_advise(engine, &plea, arena);
     if (!advice.cure_count)
         return;

@@ -274,3 +274,13 @@ const char *world_prospects(struct world *world, job_id id)
     return sentences_of(
         engine_prospects(world->engine, engine_find_job(world->engine, id), scratch));
 }
+
+struct admission world_admit_anywhere(struct plea *plea, struct queue *queue,
+                                      const struct request *request, int64_t run_limit_ms,
+                                      struct arena *arena)
+{
+    return (struct admission){.queue = queue,
+                              .charge = plea->job->party->charge,
+                              .run_limit_ms = run_limit_ms ? run_limit_ms : UNLIMITED,
+                              .request = *request};
+}

@@ -2,7 +2,7 @@
  * Policies are written as LSF files, which is the shortest way to say them. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/advice/advice.h"
 #include "testing.h"
 
 #define SECTION(kind, body) "Begin " kind "\n" body "\nEnd " kind "\n"
@@ -84,6 +84,11 @@ enum refusal_code world_control(struct world *world, job_id job, enum action act
                                 enum role role);
 void world_schedule(struct world *world);
 void world_wait(struct world *world, int64_t seconds);
+
+/* For a plea: every queue takes the job as it is. */
+struct admission world_admit_anywhere(struct plea *plea, struct queue *queue,
+                                      const struct request *request, int64_t run_limit_ms,
+                                      struct arena *arena);
 
 /* Each of these schedules first. */
 
