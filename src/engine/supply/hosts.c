@@ -89,7 +89,7 @@ void host_bind(struct engine *engine, struct host *host)
     EACH (entry, policy->host_windows, policy->host_window_count)
         if (members_hold(&entry->hosts, &host->subject))
             host->windows = entry->windows;
-    if (host->windows.count)
+    if (host->windows.count || host->outside_windows)
         engine->supply->next_edge_ms = 0;
 }
 

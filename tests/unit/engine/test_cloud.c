@@ -269,6 +269,22 @@ static void a_new_host_takes_the_place_of_one_that_is_gone(void **state)
     world_destroy(world);
 }
 
+static void a_new_host_is_not_shut_by_the_windows_of_the_one_that_is_gone(void **state)
+{
+    const char *windows = SECTION("Host", "HOST_NAME DISPATCH_WINDOW\nc1 (12:00-13:00)");
+    struct world *world = cloudy(0, (struct world_files){.hosts = windows});
+    struct host *host = arrive(world, "c1", "default");
+    job_id job = SUBMIT(world, .slots = 4);
+    expect_states(world, "P");
+    engine_disconnect_host(world->engine, host);
+    engine_clear_changes(world->engine);
+    engine_retire_host(world->engine, host);
+
+    assert_ptr_equal(arrive(world, "c2", "default"), host);
+    expect_text("open", world_placement(world, job), "4*c2");
+    world_destroy(world);
+}
+
 static void step_with_cloud(struct play *play)
 {
     play_event(play);
@@ -320,6 +336,7 @@ int main(void)
         TEST(a_borrowed_host_serves_its_own_queues_and_comes_last),
         TEST(only_what_no_template_could_run_is_warned_of),
         TEST(a_new_host_takes_the_place_of_one_that_is_gone),
+        TEST(a_new_host_is_not_shut_by_the_windows_of_the_one_that_is_gone),
         TEST(reckoning_keeps_to_the_caps_and_changes_no_decision),
     };
     return RUN_SUITE(tests);
