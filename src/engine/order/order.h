@@ -373,11 +373,8 @@ void adaptive_learn(struct engine *engine, const struct run *run);
 
 struct share_node *share_root(struct engine *engine, const struct share_tree *tree);
 
-/* The user's account, or NULL if they have no share. One reached through `group` comes first. */
-struct share_node *share_find(struct engine *engine, struct share_node *root,
-                              const struct subject *user, const char *group);
-
-/* The account of a lineup, or NULL. One in a tree of jobs lasts until it has been dropped. */
+/* The account of a lineup, or NULL if the user has no share. One in a tree of jobs lasts until it
+ * has been dropped. */
 struct share_node *share_take(struct engine *engine, struct share_node *root,
                               const struct subject *user, const struct charge *charge);
 void share_drop(struct engine *engine, struct share_node *node); /* Accepts NULL. */

@@ -1,11 +1,11 @@
 /* share_tree.c - which account of a share tree a user's jobs are charged to. */
 #include "engine/order/order.h"
 
-/* Groups name only groups before them, but their shares may name any. */
 enum {
     MAX_DEPTH = 32
 };
 
+/* A search from a tree's shares, through those of groups, down to one user. */
 struct route {
     const struct policy *policy;
     const struct subject *user;
@@ -15,9 +15,13 @@ struct route {
         int64_t shares;
     } steps[MAX_DEPTH];
     size_t length;
+
+    /* A group's shares may name any group, even itself. So each is entered only once before
+     * `through` is passed, and once after. */
+    struct bits entered;
 };
 
-static bool find_route(struct route *route, struct shares shares, size_t depth, bool passed);
+static bool descend(struct route *route, struct shares shares, size_t depth, bool passed);
 
 static bool end_route(struct route *route, size_t depth, const char *name, int64_t shares)
 {
@@ -35,38 +39,63 @@ static bool follow(struct route *route, const struct share *share, size_t depth,
         return passed && end_route(route, depth, user, share->shares);
     const struct group_shares *inner = policy_group_shares(route->policy, share->name);
     end_route(route, depth, share->name, share->shares);
-    return inner && inner->shares.count ? find_route(route, inner->shares, depth + 1, passed)
-                                        : passed;
+    if (!inner || !inner->shares.count)
+        return passed;
+    size_t entry = 2 * (size_t)(inner - route->policy->group_shares) + passed;
+    if (depth + 1 == MAX_DEPTH || bits_has(&route->entered, entry))
+        return false;
+    bits_put(&route->entered, entry, true);
+    return descend(route, inner->shares, depth + 1, passed);
 }
 
-/* Of several entries that cover the user, the one with the most shares. */
-static bool find_route(struct route *route, struct shares shares, size_t depth, bool passed)
+static bool is_for_the_rest(const struct share *share)
 {
+    return share->kind == SHARE_EACH_OTHER || share->kind == SHARE_OTHERS;
+}
+
+/* The most shares go first, and equals as they are listed. */
+static bool goes_before(const struct share *share, const struct share *other)
+{
+    return share->shares != other->shares ? share->shares > other->shares : share < other;
+}
+
+/* The next entry that names the user, after `tried` unless that is NULL; or NULL. */
+static const struct share *next_share(const struct subject *user, struct shares shares,
+                                      const struct share *tried)
+{
+    const struct share *next = NULL;
+    EACH (share, shares.items, shares.count)
+        if (!is_for_the_rest(share) && (!tried || goes_before(tried, share)) &&
+            (!next || goes_before(share, next)) && subject_matches(user, share->name))
+            next = share;
+    return next;
+}
+
+static bool descend(struct route *route, struct shares shares, size_t depth, bool passed)
+{
+    for (const struct share *share = NULL; (share = next_share(route->user, shares, share));)
+        if (follow(route, share, depth, passed))
+            return true;
     const struct share *rest = NULL;
-    const struct share *best = NULL;
-    struct route found;
-    EACH (share, shares.items, depth < MAX_DEPTH ? shares.count : 0) {
-        if (share->kind == SHARE_EACH_OTHER || share->kind == SHARE_OTHERS) {
-            rest = share;
-        } else if ((!best || share->shares > best->shares) &&
-                   subject_matches(route->user, share->name) &&
-                   follow(route, share, depth, passed)) {
-            best = share;
-            found = *route;
-        }
-    }
-    if (best)
-        *route = found;
-    return best ||
-           (rest && passed &&
-            end_route(route, depth, rest->kind == SHARE_OTHERS ? "others" : route->user->name,
-                      rest->shares));
+    EACH (share, shares.items, shares.count)
+        rest = is_for_the_rest(share) ? share : rest;
+    return rest && passed &&
+           end_route(route, depth, rest->kind == SHARE_OTHERS ? "others" : route->user->name,
+                     rest->shares);
+}
+
+static bool find_route(struct route *route, const struct share_tree *tree, const char *through)
+{
+    route->through = through;
+    bool found = descend(route, tree->shares, 0, !through);
+    bits_free(&route->entered);
+    return found;
 }
 
 bool share_tree_admits(const struct policy *policy, const struct share_tree *tree,
                        const struct subject *user)
 {
-    return find_route(&(struct route){policy, user}, tree->shares, 0, true);
+    return find_route(&(struct route){policy, user}, tree, NULL);
 }
 
 static struct share_node *take_node(struct engine *engine, const void *above, const char *name)
@@ -106,12 +135,13 @@ static struct share_node *child_of(struct engine *engine, struct share_node *par
     return node;
 }
 
-struct share_node *share_find(struct engine *engine, struct share_node *root,
-                              const struct subject *user, const char *group)
+/* Or NULL. An account that is reached through `group` comes first. */
+static struct share_node *share_find(struct engine *engine, struct share_node *root,
+                                     const struct subject *user, const char *group)
 {
-    struct route route = {engine->policy, user, text_or(group, NULL)};
-    if (!(route.through && find_route(&route, root->tree->shares, 0, false)) &&
-        !find_route(&route, root->tree->shares, 0, true))
+    struct route route = {engine->policy, user};
+    if (!(text_or(group, NULL) && find_route(&route, root->tree, group)) &&
+        !find_route(&route, root->tree, NULL))
         return NULL;
     struct share_node *node = root;
     EACH (step, route.steps, route.length)

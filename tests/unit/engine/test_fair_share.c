@@ -97,6 +97,19 @@ static const struct scenario scenarios[] = {
       .users = SECTION("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES\nteam (ann bob) "
                                     "([default, 1])\nsite (team cy) ([team, 1] [others, 1])")},
      {GREEDY("ann"), GREEDY("bob"), GREEDY("cy"), GREEDY("di"), SLOTS("2 2 4 8")}},
+    {"groups whose shares name each other are entered once",
+     {1, 1},
+     {SHARING("[a, 3]", ""), .users = SECTION("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES\n"
+                                                           "a (ann bob) ([a, 1] [b, 3])\n"
+                                                           "b (ann bob) ([a, 9] [b, 9] [ann, 3])")},
+     {REFUSE(NO_SHARE, .user = "bob"), CLOSE("h1"), JOB(.user = "ann"),
+      SHARES("normal", "a=1.000 a/b=1.000 a/b/ann=1.000")}},
+    {"the largest share that leads to the user counts",
+     {1, 1},
+     {SHARING("[small, 3] [big, 9] [shut, 12]", ""),
+      .users = SECTION("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES\n"
+                                    "small (ann) ()\nbig (ann) ()\nshut (ann bob) ([bob, 1])")},
+     {JOB(.user = "ann"), SHARES("normal", "big=1.500")}},
     {"a group without shares serves its members as they come",
      {1, 8},
      {SHARING("[team, 1] [cy, 1]", ""), .users = TEAM},
