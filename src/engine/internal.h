@@ -39,6 +39,22 @@ static inline int64_t time_after(int64_t time_ms, int64_t duration_ms)
     return duration_ms >= NEVER_MS - time_ms ? NEVER_MS : time_ms + duration_ms;
 }
 
+/* For comparison functions: the first of several orders that is not 0. */
+static inline int first_difference(const int *orders, size_t count)
+{
+    EACH (order, orders, count)
+        if (*order)
+            return *order;
+    return 0;
+}
+
+/* The first node, if its time has come; or NULL. */
+static inline struct heap_node *first_due(const struct heap *heap, int64_t now_ms)
+{
+    struct heap_node *first = heap_first(heap);
+    return first && first->key <= now_ms ? first : NULL;
+}
+
 /* queues.c */
 
 void queues_bind(struct engine *engine);
@@ -65,6 +81,18 @@ enum reason_code queue_obstacle(const struct queue *queue);
 void job_set_mark(struct engine *engine, struct job *job, uint32_t position, struct mark mark);
 uint32_t job_first_pending(struct job *job);
 
+static inline bool job_is_waiting(const struct job *job)
+{
+    return job->counts[STATE_PENDING] || job->counts[STATE_HELD];
+}
+
+/* Of all its members. */
+static inline uint32_t job_started_elements(const struct job *job)
+{
+    const uint32_t *counts = job_whole_counts(job);
+    return counts[STATE_RUNNING] + counts[STATE_SUSPENDED] + counts[STATE_STOPPED];
+}
+
 /* It goes by the member's number, so that it holds for a copy that is being tried too. */
 static inline bool job_has_pending_at(const struct job *job, uint32_t position)
 {
@@ -74,9 +102,10 @@ static inline bool job_has_pending_at(const struct job *job, uint32_t position)
 }
 
 struct element_name job_next_name(struct job *job); /* Of its first pending element. */
-void job_note_change(struct engine *engine, struct job *job);
-void job_note_holds(struct engine *engine, struct job *job); /* Or its standing. */
-struct standing *job_standing(struct job *job);              /* Made if it has none. */
+struct standing *job_standing(struct job *job);     /* Made if it has none. */
+
+/* Its holds or its standing have changed, and are to be stored. */
+void job_note_holds(struct engine *engine, struct job *job);
 
 /* With no elements, and entered only in its queue. */
 struct job *job_create(struct engine *engine, const struct job_terms *terms, size_t extra_bytes);
@@ -105,14 +134,12 @@ void job_cancel(struct engine *engine, struct job *job, enum ending ending);
 
 /* life/amend.c */
 
-/* Moves the job to that party, which it takes over, and gives it that request. */
-void job_rehouse(struct engine *engine, struct job *job, struct party *party,
-                 const struct request *asked);
+void job_steer(struct engine *engine, struct job *job); /* After a change to its course. */
 
 /* life/eligible.c: limits on the jobs that stand in line. */
 
 /* Counts a job that nothing else keeps out of line. Returns false if it has to wait for room. */
-bool job_become_eligible(struct engine *engine, struct job *job);
+bool job_become_eligible(struct job *job);
 void job_drop_eligibility(struct engine *engine, struct job *job);
 const struct meter *job_crowded_meter(const struct job *job); /* Or NULL. */
 void eligibility_pass_on(struct engine *engine);              /* To those that wait for it. */
@@ -138,8 +165,7 @@ struct course *job_course(struct job *job); /* Made if it has none. */
 
 /* `asked`, on the hosts that the job's course leaves it. */
 struct request course_apply(struct job *job, const struct request *asked, struct arena *arena);
-void job_steer(struct engine *engine, struct job *job); /* After a change to its course. */
-void course_destroy(struct course *course);             /* Accepts NULL. */
+void course_destroy(struct course *course); /* Accepts NULL. */
 
 /* life/requeue.c */
 
@@ -170,14 +196,30 @@ int64_t job_reserves_until_ms(const struct job *job);
 
 /* When time alone will change one of those answers, or end its reservation; or NEVER_MS. */
 int64_t job_next_alarm_ms(const struct engine *engine, const struct job *job);
-int64_t job_guard(const struct job *job, enum guard guard);
+
 int64_t job_expected_ms(const struct job *job); /* Or NEVER_MS. */
+
+/* So long after its submission. 0 without a delay, so that a clock which is set back holds nobody
+ * up. */
+int64_t job_after_delay(const struct job *job, int64_t delay_ms);
+int64_t job_guard(const struct job *job, enum guard guard); /* 0 if it is not set. */
+
+static inline bool guard_is_reached(int64_t value, int64_t guard)
+{
+    return guard && value >= guard;
+}
 
 /* In an interruptible queue: the shortest gap at whose end the guards let its next element be
  * evicted, or NEVER_MS. */
 int64_t job_least_gap_ms(struct job *job);
 
 /* life/runs.c */
+
+/* It runs, and has not been told to end. */
+static inline bool run_is_at_work(const struct run *run)
+{
+    return run->state == STATE_RUNNING && run->ending == ENDING_NATURAL;
+}
 
 struct grant {
     const struct holding *holdings;
@@ -199,6 +241,9 @@ void run_enter_state(struct engine *engine, struct run *run, enum job_state stat
 
 /* The attempt stays readable, in the changes, until those are cleared. */
 void run_dismiss(struct engine *engine, struct run *run, struct mark mark, struct job_event event);
+
+/* With the ending that it has been given, and without waiting for its host. */
+void run_end_now(struct engine *engine, struct run *run);
 
 void run_note_change(struct engine *engine, struct run *run, bool wish_changed);
 void run_record(struct engine *engine, const struct run *run, struct job_event event);
@@ -226,9 +271,8 @@ int64_t run_reservation_end_ms(const struct engine *engine, const struct run *ru
 
 /* life/handover.c */
 
-/* Tells it to end. Its room may be given away at once. `other` may be empty. */
-void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues,
-               struct element_name other);
+/* Tells it to end. Its room may be given away at once. */
+void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues);
 void run_preempt(struct engine *engine, struct run *run, enum lift how, struct element_name by);
 void run_resume(struct engine *engine, struct run *run);
 

@@ -15,9 +15,10 @@ static void count_job(struct tally_view *tally, const struct job *job)
         tally->jobs[job->marks[run->position].state]--;
         tally->jobs[shown]++;
     }
-    if (job->reservation && !job->reservation->dormant)
-        VEC_EACH (holding, job->reservation->holdings)
-            tally->reserved_slots += holding->number == RESOURCE_SLOTS ? holding->amount : 0;
+    const struct reservation *reservation = job->reservation;
+    if (reservation && !reservation->dormant)
+        tally->reserved_slots +=
+            holdings_of(reservation->holdings.items, reservation->holdings.count, RESOURCE_SLOTS);
 }
 
 struct tally_views engine_view_tallies(const struct engine *engine, struct arena *arena)

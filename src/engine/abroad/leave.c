@@ -29,11 +29,9 @@ bool job_may_travel(const struct job *job)
     return job_queue(job)->outlets.count && !tie_to_home(job);
 }
 
-/* 0 without a delay, so that a clock which is set back holds nobody up. */
 static int64_t delay_end_ms(const struct job *job)
 {
-    int64_t delay_ms = job_queue(job)->policy->sending.delay_ms;
-    return delay_ms ? time_after(job->submit_ms, MAX(delay_ms, -delay_ms)) : 0;
+    return job_after_delay(job, labs(job_queue(job)->policy->sending.delay_ms));
 }
 
 static bool must_stay_for_now(const struct engine *engine, const struct job *job)

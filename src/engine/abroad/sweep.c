@@ -24,8 +24,7 @@ static struct job *ask_lineup(const struct canvass *canvass, struct lineup *line
     VEC_EACH (entry, lineup->entries) {
         struct bucket *bucket = entry->bucket;
         if (choose_outlet(lineup->queue, bucket->lane->kin->outlets, entry->tasks))
-            return CONTAINER_OF(line_first(&bucket->line, &(struct line_filter){0})->member,
-                                struct job, place);
+            return entry_job(line_first(&bucket->line, &(struct line_filter){0}));
     }
     return NULL;
 }

@@ -156,7 +156,7 @@ void engine_trip_returned(struct engine *engine, struct run *run, const char *wh
     struct job *job = run->job;
     run->start_ms = 0;
     if (run->ending != ENDING_NATURAL) {
-        engine_run_ended(engine, run, &(struct outcome){run->ending, NO_EXIT_CODE, engine->now_ms});
+        run_end_now(engine, run);
         return;
     }
     /* Only refusals earn a longer rest each time. */
@@ -178,7 +178,7 @@ void engine_trip_lost(struct engine *engine, struct run *run)
         run->ending = ENDING_LOST;
         run->requeues = run->job->rerunnable;
     }
-    engine_run_ended(engine, run, &(struct outcome){run->ending, NO_EXIT_CODE, engine->now_ms});
+    run_end_now(engine, run);
 }
 
 void trip_destroy(struct trip *trip)

@@ -52,11 +52,9 @@ static bool would_start(struct consultation *consultation, const struct admissio
     altered.bucket = NULL;
     altered.reservation = NULL;
     altered.run_limit_ms = terms->run_limit_ms;
-    altered.party = party_take(engine, terms->queue, &terms->charge);
-    altered.shape = shape_take(engine, altered.party, &terms->request);
+    job_take_filing(engine, &altered, terms->queue, &terms->charge, &terms->request);
     bool starts = !job_obstacle(engine, &altered) && finds_room(engine, &altered, job);
-    shape_drop(engine, altered.shape);
-    party_drop(engine, altered.party);
+    job_drop_filing(engine, &altered);
     return starts;
 }
 

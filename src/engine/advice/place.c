@@ -95,9 +95,7 @@ static void find_position(struct advice *advice, const struct engine *engine, co
 struct advice engine_advise(struct engine *engine, struct plea *plea, struct arena *arena)
 {
     struct advice advice = {0};
-    arrivals_settle(engine);
-    supply_refresh(engine);
-    ranks_tick(engine);
+    order_catch_up(engine);
     add_merits(&advice, engine, plea->job, arena);
     if (is_in_line(plea->job))
         find_position(&advice, engine, plea->job);

@@ -19,7 +19,6 @@ struct cloud {
 
 /* loans.c */
 
-struct loan loan_copy(struct arena *arena, const struct loan *loan);
 bool loan_has_kind(const struct loan *loan, struct strings kinds);
 bool queue_takes_loan(const struct queue *queue, const struct loan *loan);
 

@@ -6,7 +6,7 @@ struct kept_loan {
     struct arena memory;
 };
 
-struct loan loan_copy(struct arena *arena, const struct loan *loan)
+static struct loan loan_copy(struct arena *arena, const struct loan *loan)
 {
     return (struct loan){arena_string(arena, loan->account),
                          attributes_copy(arena, loan->attributes, loan->attribute_count),

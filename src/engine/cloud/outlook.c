@@ -45,8 +45,7 @@ static bool job_may_borrow(const struct engine *engine, const struct job *job)
 
 static bool exceeds_a_limit(struct engine *engine, struct job *job, enum outlook outlook)
 {
-    struct trial trial = trial_for(engine, job, outlook);
-    trial.soft = false;
+    struct trial trial = hard_trial_for(engine, job, outlook);
     const struct meter *full = trial_full_meter(&trial);
     return full && full->limit->reason != REASON_QUOTA;
 }

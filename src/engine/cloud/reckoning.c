@@ -123,7 +123,7 @@ static void advance(struct heap *heap, struct cursor *cursor)
     const struct line_entry *entry = line_first(&cursor->bucket->line, &filter);
     if (!entry)
         return;
-    cursor->job = CONTAINER_OF(entry->member, struct job, place);
+    cursor->job = entry_job(entry);
     cursor->node.tie = (int64_t)entry->rank.id;
     heap_add(heap, &cursor->node, entry->rank.value);
 }

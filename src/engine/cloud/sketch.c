@@ -163,13 +163,12 @@ void sketch_consider(struct sketch *sketch, const struct job *real)
 {
     struct engine *engine = sketch->engine;
     struct job *job = &sketch->job;
-    struct queue *queue = engine_queue(engine, job_queue(real)->name);
-    *job = (struct job){.party = party_take(engine, queue, &real->party->charge),
-                        .run_limit_ms = real->run_limit_ms,
-                        .estimate_ms = real->estimate_ms,
-                        .counts[STATE_PENDING] = 1,
-                        .marks = &job->only_mark};
-    job->shape = shape_take(engine, job->party, &real->shape->asked);
+    job_imagine(engine, job,
+                &(struct admission){.queue = engine_queue(engine, job_queue(real)->name),
+                                    .charge = real->party->charge,
+                                    .run_limit_ms = real->run_limit_ms,
+                                    .request = real->shape->asked});
+    job->estimate_ms = real->estimate_ms;
     VEC_PUSH(sketch->parties, job->party);
     VEC_PUSH(sketch->shapes, job->shape);
     struct meters meters = job->party->lineup->meters;
@@ -178,30 +177,14 @@ void sketch_consider(struct sketch *sketch, const struct job *real)
         copy_meter(sketch, meters.items[i], real->party->lineup->meters.items[i]);
 }
 
-/* If it succeeds, `*chosen` has claimed the room. */
-static bool claim_room(struct sketch *sketch, struct trial *chosen)
+static struct trial sketch_trial(struct sketch *sketch)
 {
     calendar_update(sketch->engine);
-    struct trial trial =
-        trial_for(sketch->engine, &sketch->job, sketch->as_now ? OUTLOOK_NOW : OUTLOOK_ANY_HOST);
-    trial.soft = false;
+    struct trial trial = hard_trial_for(sketch->engine, &sketch->job,
+                                        sketch->as_now ? OUTLOOK_NOW : OUTLOOK_ANY_HOST);
     trial.impersonal = !sketch->as_now;
     trial.except = &sketch->unused;
-    for (size_t choice = 0; choice <= trial.shape->request.alternative_count; choice++) {
-        *chosen = choice ? trial_of_choice(&trial, choice) : trial;
-        if (trial_place(chosen))
-            return true;
-    }
-    return false;
-}
-
-static bool sketch_fits(struct sketch *sketch)
-{
-    struct trial trial;
-    bool fits = claim_room(sketch, &trial);
-    if (fits)
-        plan_undo(&trial);
-    return fits;
+    return trial;
 }
 
 struct widening {
@@ -213,7 +196,7 @@ static bool fits_with(void *context, int64_t hosts)
 {
     const struct widening *widening = context;
     offer_spares(widening->sketch, widening->spares, (size_t)hosts, true);
-    bool fits = hosts && sketch_fits(widening->sketch);
+    bool fits = hosts && trial_fits_any_choice(sketch_trial(widening->sketch));
     offer_spares(widening->sketch, widening->spares, (size_t)hosts, false);
     return fits;
 }
@@ -247,8 +230,8 @@ static void charge_meters(const struct trial *trial, const struct plan *plan)
 enum sketched sketch_place(struct sketch *sketch, struct bits *beside)
 {
     const struct plan *plan = sketch->engine->plan;
-    struct trial trial;
-    if (!claim_room(sketch, &trial))
+    struct trial trial = sketch_trial(sketch);
+    if (!trial_place_any_choice(&trial))
         return SKETCHED_NOWHERE;
     plan_undo(&trial);
     charge_meters(&trial, plan);

@@ -17,8 +17,7 @@ int64_t job_startable_elements(const struct job *job)
         return 0;
     bool paired = job->dependency && job->dependency->paired;
     int64_t pending = paired ? count_unblocked(job) : job->counts[STATE_PENDING];
-    const uint32_t *counts = job_whole_counts(job);
-    int64_t started = counts[STATE_RUNNING] + counts[STATE_SUSPENDED] + counts[STATE_STOPPED];
+    int64_t started = job_started_elements(job);
     return job->running_limit ? MIN(pending, job->running_limit - started) : pending;
 }
 

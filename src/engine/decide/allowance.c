@@ -11,15 +11,6 @@ static int64_t held_in(const struct meter *meter, struct use use, bool borrows)
     return use.running + (borrows && meter->spares_suspended ? 0 : use.suspended) - use.lifted;
 }
 
-static bool is_charged_to(const struct run *run, const struct meter *meter)
-{
-    struct meters meters = run->job->party->lineup->meters;
-    EACH (each, meters.items, run->evicted ? 0 : meters.count)
-        if (*each == meter)
-            return true;
-    return false;
-}
-
 /* An exclusive attempt is a tenant twice over, and the two lie together. */
 static int64_t held_on_host_after(const struct meter *meter, const struct host *host,
                                   int64_t time_ms)
@@ -30,7 +21,7 @@ static int64_t held_on_host_after(const struct meter *meter, const struct host *
     VEC_EACH (tenant, slots->tenants) {
         const struct run *run = tenant->run;
         if (tenant->end_ms <= time_ms || (tenant > slots->tenants.items && tenant[-1].run == run) ||
-            !is_charged_to(run, meter))
+            run->evicted || !meters_include(run->job->party->lineup->meters, meter))
             continue;
         EACH (holding, run->holdings, run->holding_count)
             if (holding->host == host && holding->number == meter->resource)

@@ -4,11 +4,6 @@
 #include "engine/decide/decide.h"
 #include "engine/supply/keepsakes.h"
 
-static bool uses_index(const struct trial *trial)
-{
-    return !trial->engine->without_shortcuts && !trial->diagnosis;
-}
-
 /* Whether every reservation would be in the trial's way. */
 static bool meets_all_reservations(const struct trial *trial)
 {
@@ -31,7 +26,7 @@ static int64_t memory_for(const struct placing *placing, int64_t tasks)
 static int64_t least_on_any_host(const struct placing *placing)
 {
     const struct task_group *group = placing->group;
-    if (group->spread != SPREAD_TILED && group->spread != SPREAD_BLOCKED)
+    if (!group_is_tiled(group))
         return placing_least_share(placing);
     if (placing->most > group->min_tasks)
         return 1;
@@ -44,7 +39,7 @@ static struct sieve sieve_for(const struct placing *placing)
     const struct supply *supply = trial->engine->supply;
     const struct plan *plan = trial->engine->plan;
     struct sieve sieve = {trial->shortlisted ? &plan->shortlist : NULL, trial->except};
-    if (!uses_index(trial))
+    if (!trial_takes_shortcuts(trial))
         return sieve;
     sieve.suitable = &trial->shape->hosts[placing->group_index]->hosts;
     if (trial->outlook != OUTLOOK_NOW)
@@ -242,7 +237,7 @@ void candidates_begin(struct placing *placing)
     const struct trial *trial = placing->trial;
     if (trial->route && !trial->tour)
         return;
-    placing->ranked = trial->shape->ranks_hosts || trial->tour || !uses_index(trial);
+    placing->ranked = trial->shape->ranks_hosts || trial->tour || !trial_takes_shortcuts(trial);
     placing->sieve = sieve_for(placing);
     placing->rung = index_rung_below(trial->engine->supply, RUNGS);
     if (placing->ranked)

@@ -1,11 +1,6 @@
 /* claims.c - what a trial takes from pools, limits and guarantees, and giving it back. */
 #include "engine/decide/decide.h"
 
-struct pool *host_pool(const struct host *host, const struct amount *amount)
-{
-    return amount->resource == NO_RESOURCE ? NULL : host->pools[amount->resource];
-}
-
 int64_t placing_cost(const struct placing *placing, const struct amount *amount,
                      const struct pool *pool, int64_t tasks)
 {

@@ -147,6 +147,17 @@ struct placing {
     uint64_t unoffered; /* Of the word before `next`. */
 };
 
+static inline bool group_is_tiled(const struct task_group *group)
+{
+    return group->spread == SPREAD_TILED || group->spread == SPREAD_BLOCKED;
+}
+
+/* A trial that takes notes asks every host everything, as a test without shortcuts does. */
+static inline bool trial_takes_shortcuts(const struct trial *trial)
+{
+    return !trial->diagnosis && !trial->engine->without_shortcuts;
+}
+
 static inline bool trial_is_empty(const struct trial *trial)
 {
     return trial->outlook >= OUTLOOK_EMPTY;
@@ -185,7 +196,6 @@ int64_t search_least(int64_t bound, bool (*passes)(void *context, int64_t number
  * can already, or NEVER_MS. */
 int64_t trial_borrows_from_ms(const struct trial *trial, const struct run *run,
                               const struct pool *pool);
-bool trial_respects(const struct trial *trial, const struct reservation *reservation);
 
 /* Whether, when it preempts, it passes over that job's reservation. Honouring one for a job that it
  * could preempt next would only take more victims. */
@@ -239,7 +249,6 @@ int64_t trial_guarantee_allowance(const struct trial *trial, const struct guaran
 /* What `tasks` more tasks would take from `pool`. */
 int64_t placing_cost(const struct placing *placing, const struct amount *amount,
                      const struct pool *pool, int64_t tasks);
-struct pool *host_pool(const struct host *host, const struct amount *amount); /* Or NULL. */
 
 /* Adds to the pools' claims alone, or with -1 takes away. */
 void placing_try_out(const struct placing *placing, const struct host *host, int64_t tasks,
@@ -332,9 +341,13 @@ bool tour_conclude(struct tour *tour);
 
 /* place.c */
 
-/* The same trial for another of its job's choices. */
-struct trial trial_of_choice(const struct trial *trial, size_t choice);
 struct trial trial_for(struct engine *engine, struct job *job, enum outlook outlook);
+
+/* Likewise, but only hard limits bind. */
+struct trial hard_trial_for(struct engine *engine, struct job *job, enum outlook outlook);
+
+/* The same trial for one of its request's alternatives, counted from 1. */
+struct trial trial_of_choice(const struct trial *trial, size_t choice);
 bool trial_outlasts_window(const struct trial *trial);
 
 /* The first resource on which the host must agree with the anchor and does not, or NULL. */
@@ -353,6 +366,10 @@ struct placing placing_begin(struct trial *trial, size_t index, int64_t spare_ta
 /* Claims room for every group, or returns false and claims nothing. */
 bool trial_place(struct trial *trial);
 bool trial_fits(struct trial *trial); /* Leaves nothing claimed. */
+
+/* Likewise, with its alternatives in turn. The trial becomes that of the choice which has room. */
+bool trial_place_any_choice(struct trial *trial);
+bool trial_fits_any_choice(struct trial trial);
 
 /* prey.c */
 

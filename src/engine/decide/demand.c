@@ -2,28 +2,16 @@
  * A job that no room would let start is no demand: it would close the loans for ever. */
 #include "engine/decide/decide.h"
 
-static bool could_run(struct engine *engine, struct job *job)
-{
-    struct trial trial = trial_for(engine, job, OUTLOOK_ANY_HOST);
-    trial.soft = false;
-    bool fits = trial_fits(&trial);
-    for (size_t choice = 1; !fits && choice <= job_request(job)->alternative_count; choice++) {
-        struct trial other = trial_of_choice(&trial, choice);
-        fits = trial_fits(&other);
-    }
-    return fits;
-}
-
 /* A bucket's jobs are of one class, and differ only in their needs. */
 static bool bucket_has_demand(struct engine *engine, struct bucket *bucket,
                               const struct class_state *owner)
 {
     struct line_filter filter = {0};
     for (const struct line_entry *entry; (entry = line_first(&bucket->line, &filter));) {
-        struct job *job = CONTAINER_OF(entry->member, struct job, place);
+        struct job *job = entry_job(entry);
         if (job->party->service_class != owner)
             return false;
-        if (could_run(engine, job))
+        if (trial_fits_any_choice(hard_trial_for(engine, job, OUTLOOK_ANY_HOST)))
             return true;
         filter = (struct line_filter){&job->place.rank, &job->place.needs};
     }

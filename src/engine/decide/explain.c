@@ -8,6 +8,13 @@ static struct reasons only(struct arena *arena, struct reason reason)
     return diagnosis.reasons;
 }
 
+static struct reasons joined(struct arena *arena, struct reasons first, struct reasons rest)
+{
+    EACH (reason, rest.items, rest.count)
+        ARENA_PUSH(arena, first.items, first.count, *reason);
+    return first;
+}
+
 static int64_t next_open_ms(const struct engine *engine, struct windows windows)
 {
     int64_t time_ms = windows_next(windows, true, engine->now_ms, engine->utc_offset_ms);
@@ -98,9 +105,7 @@ static struct reasons why_not_by_preempting(struct trial trial, struct arena *ar
     struct reasons reasons = why_unplaced(trial, arena);
     prey_lower_all(&trial, &prey);
     VEC_FREE(prey);
-    EACH (reason, spared.reasons.items, reasons.count ? spared.reasons.count : 0)
-        ARENA_PUSH(arena, reasons.items, reasons.count, *reason);
-    return reasons;
+    return reasons.count ? joined(arena, reasons, spared.reasons) : reasons;
 }
 
 /* Above its soft limits it may still have idle room, but can neither preempt nor reserve. */
@@ -138,12 +143,7 @@ static struct reasons with_cloud_reason(struct engine *engine, struct job *job, 
                                         struct arena *arena)
 {
     struct reason first = cloud_reason(engine, job, arena);
-    if (!first.code || !rest.count)
-        return rest;
-    struct reasons all = only(arena, first);
-    EACH (reason, rest.items, rest.count)
-        ARENA_PUSH(arena, all.items, all.count, *reason);
-    return all;
+    return first.code && rest.count ? joined(arena, only(arena, first), rest) : rest;
 }
 
 static struct reasons why_not_here(struct engine *engine, struct job *job, struct trial trial,
@@ -185,9 +185,7 @@ static struct reasons why_not_started(struct engine *engine, struct job *job, st
     if (job_may_only_travel(engine, job))
         return staying;
     struct reasons reasons = why_not_here(engine, job, trial, arena);
-    EACH (reason, reasons.items, staying.count ? reasons.count : 0)
-        ARENA_PUSH(arena, staying.items, staying.count, *reason);
-    return staying.count && reasons.count ? staying : reasons;
+    return staying.count && reasons.count ? joined(arena, staying, reasons) : reasons;
 }
 
 struct reasons engine_why_waiting(struct engine *engine, struct job *job, uint32_t position,
@@ -216,8 +214,7 @@ struct reasons engine_why_waiting(struct engine *engine, struct job *job, uint32
 
 struct reasons engine_why_impossible(struct engine *engine, struct job *job, struct arena *arena)
 {
-    struct trial trial = trial_for(engine, job, OUTLOOK_ANY_HOST);
-    trial.soft = false;
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_ANY_HOST);
     bool possible = trial_fits(&trial) || cloud_could_run(engine, job);
     return possible ? (struct reasons){0} : why_unplaced(trial, arena);
 }
@@ -225,18 +222,10 @@ struct reasons engine_why_impossible(struct engine *engine, struct job *job, str
 struct reasons engine_why_never(struct engine *engine, const struct admission *admission,
                                 struct arena *arena)
 {
-    struct job job = {.party = party_take(engine, admission->queue, &admission->charge),
-                      .run_limit_ms = admission->run_limit_ms,
-                      .counts[STATE_PENDING] = 1};
-    job.marks = &job.only_mark;
-    job.shape = shape_take(engine, job.party, &admission->request);
+    struct job job;
+    job_imagine(engine, &job, admission);
     struct reasons reasons = engine_why_impossible(engine, &job, arena);
-    EACH (reason, reasons.items, reasons.count) {
-        reason->subject = arena_string(arena, reason->subject);
-        reason->resource = arena_string(arena, reason->resource);
-    }
-    shape_drop(engine, job.shape);
-    party_drop(engine, job.party);
+    job_drop_filing(engine, &job);
     return reasons;
 }
 
@@ -281,9 +270,7 @@ struct reasons engine_why_paused(struct engine *engine, const struct run *run, s
         return engine_wish(run) == WISH_STOP ? only(arena, (struct reason){REASON_AWAITING_ROOM})
                                              : (struct reasons){0};
     if (run->state == STATE_STOPPED)
-        return only(arena,
-                    (struct reason){run->stopped_by == ROLE_ADMIN ? REASON_STOPPED_BY_ADMIN
-                                                                  : REASON_STOPPED_BY_OWNER});
+        return only(arena, (struct reason){engine_pause_cause(engine, run).code});
     if (run->evicted && run->ending == ENDING_LOAD)
         return only(arena, (struct reason){REASON_ENDED_FOR_LOAD});
     if (run->evicted && run->ending == ENDING_REBALANCED)

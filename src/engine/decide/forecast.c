@@ -62,10 +62,9 @@ static int64_t counters_ready_ms(struct trial *trial)
     int64_t ready_ms = trial->engine->now_ms;
     EACH (amount, request->groups->amounts, request->groups->amount_count) {
         struct holding holding = {.amount = amount_for(amount, request->groups->min_tasks),
-                                  .number = amount->resource};
-        if (amount->resource != NO_RESOURCE && holding.amount)
-            holding.pool = trial->engine->supply->universal[amount->resource];
-        int64_t time_ms = holding.pool ? retime(trial, &holding, 1) : ready_ms;
+                                  .number = amount->resource,
+                                  .pool = universal_counter(trial->engine, amount)};
+        int64_t time_ms = holding.pool && holding.amount ? retime(trial, &holding, 1) : ready_ms;
         ready_ms = MAX(ready_ms, time_ms);
     }
     return ready_ms;

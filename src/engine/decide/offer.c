@@ -42,7 +42,7 @@ static void refuse(struct offer *offer, enum reason_code code, const char *subje
 static void check_lists(struct offer *offer)
 {
     const struct trial *trial = offer->placing->trial;
-    if (!trial->diagnosis && !trial->engine->without_shortcuts)
+    if (trial_takes_shortcuts(trial))
         return;
     if (trial->queue->host_preference.items[offer->host->index] == NOT_A_MEMBER)
         refuse(offer, REASON_HOST_NOT_IN_QUEUE, trial->queue->name);
@@ -106,7 +106,7 @@ static void check_load(struct offer *offer)
         refuse(offer, REASON_HOST_BUSY, NULL);
 }
 
-static void check_pace(struct offer *offer)
+static void check_pace_and_load(struct offer *offer)
 {
     const struct trial *trial = offer->placing->trial;
     const struct host *host = offer->host;
@@ -158,8 +158,7 @@ static void check_predicates(struct offer *offer)
 {
     const struct placing *placing = offer->placing;
     const struct trial *trial = placing->trial;
-    if (trial->shape->hosts[placing->group_index]->exact && !trial->diagnosis &&
-        !trial->engine->without_shortcuts)
+    if (trial->shape->hosts[placing->group_index]->exact && trial_takes_shortcuts(trial))
         return;
     const struct predicate *failed =
         failed_predicate((struct host_view){trial, placing->group, offer->host});
@@ -287,8 +286,7 @@ int64_t placing_least_share(const struct placing *placing)
     int64_t missing = MAX(group->min_tasks - placing->placed, 1);
     if (group->spread == SPREAD_ONE_HOST)
         return missing;
-    bool tiled = group->spread == SPREAD_TILED || group->spread == SPREAD_BLOCKED;
-    return tiled ? MIN(missing, group->tile) : 1;
+    return group_is_tiled(group) ? MIN(missing, group->tile) : 1;
 }
 
 static int64_t most_on_host(const struct placing *placing)
@@ -324,9 +322,9 @@ static int64_t offer_units(struct offer *offer, int64_t least, int64_t missing)
 int64_t host_offer(struct placing *placing, struct host *host)
 {
     static void (*const checks[])(struct offer *) = {
-        check_lists,       check_leader,     check_service,    check_drain, ask_about_host,
-        check_pace,        check_predicates, check_company,    check_slots, check_amounts,
-        ask_about_company, check_meters,     check_guarantees,
+        check_lists,         check_leader,     check_service,    check_drain, ask_about_host,
+        check_pace_and_load, check_predicates, check_company,    check_slots, check_amounts,
+        ask_about_company,   check_meters,     check_guarantees,
     };
     const struct task_group *group = placing->group;
     int64_t missing = MAX(group->min_tasks - placing->placed, 1);

@@ -24,6 +24,13 @@ struct trial trial_for(struct engine *engine, struct job *job, enum outlook outl
     };
 }
 
+struct trial hard_trial_for(struct engine *engine, struct job *job, enum outlook outlook)
+{
+    struct trial trial = trial_for(engine, job, outlook);
+    trial.soft = false;
+    return trial;
+}
+
 struct trial trial_of_choice(const struct trial *trial, size_t choice)
 {
     struct trial other = *trial;
@@ -98,9 +105,8 @@ struct placing placing_begin(struct trial *trial, size_t index, int64_t spare_ta
 static bool is_complete(const struct placing *placing)
 {
     const struct task_group *group = placing->group;
-    bool tiled = group->spread == SPREAD_TILED || group->spread == SPREAD_BLOCKED;
     return placing->placed >= placing->most || group->spread == SPREAD_ONE_HOST ||
-           (tiled && placing->placed % group->tile);
+           (group_is_tiled(group) && placing->placed % group->tile);
 }
 
 static void place_freely(struct placing *placing)
@@ -340,9 +346,7 @@ const struct pool *trial_short_counter(const struct trial *trial)
     EACH (group, request->groups, trial->engine->policy->counter_count ? request->group_count : 0) {
         EACH (amount, group->amounts, group->amount_count) {
             struct amount asked = trial_amount(trial, amount);
-            const struct pool *pool = amount->resource == NO_RESOURCE
-                                          ? NULL
-                                          : trial->engine->supply->universal[amount->resource];
+            const struct pool *pool = universal_counter(trial->engine, amount);
             int64_t need = pool ? amount_for(&asked, group->min_tasks) : 0;
             /* The first test spares a look at its reservations. */
             if (need && (need > pool_vacancy(trial, pool) || need > pool_room(trial, pool)))
@@ -355,7 +359,7 @@ const struct pool *trial_short_counter(const struct trial *trial)
 static bool is_plainly_short(const struct trial *trial)
 {
     const struct engine *engine = trial->engine;
-    if (trial->diagnosis || engine->without_shortcuts)
+    if (!trial_takes_shortcuts(trial))
         return false;
     if (trial->outlook == OUTLOOK_NOW && !trial->queue->preempts &&
         trial->shape->tasks > engine->supply->free_slots)
@@ -382,5 +386,24 @@ bool trial_fits(struct trial *trial)
     if (!trial_place(trial))
         return false;
     plan_undo(trial);
+    return true;
+}
+
+bool trial_place_any_choice(struct trial *trial)
+{
+    const struct trial first = *trial;
+    for (size_t choice = 1; !trial_place(trial); choice++) {
+        if (choice > first.shape->request.alternative_count)
+            return false;
+        *trial = trial_of_choice(&first, choice);
+    }
+    return true;
+}
+
+bool trial_fits_any_choice(struct trial trial)
+{
+    if (!trial_place_any_choice(&trial))
+        return false;
+    plan_undo(&trial);
     return true;
 }

@@ -1,11 +1,6 @@
 /* prey.c - whom a job may preempt, and in what order. */
 #include "engine/decide/decide.h"
 
-static bool passes(int64_t value, int64_t guard)
-{
-    return guard && value >= guard;
-}
-
 static bool passes_percent(int64_t part_ms, int64_t whole_ms, int64_t percent)
 {
     return percent && whole_ms != NEVER_MS &&
@@ -19,11 +14,11 @@ static const char *lasting_guard(const struct run *run, int64_t time_ms)
     int64_t ran_ms = run_ran_ms(run, time_ms);
     int64_t left_ms = job_guard(job, GUARD_LEFT_MS);
     int64_t left_percent = job_guard(job, GUARD_LEFT_PERCENT);
-    if (passes(run->preemptions, job_guard(job, GUARD_MOST_TIMES)))
+    if (guard_is_reached(run->preemptions, job_guard(job, GUARD_MOST_TIMES)))
         return "how often it has been preempted";
-    if (passes(run->preempted_ms, job_guard(job, GUARD_MOST_TOTAL_MS)))
+    if (guard_is_reached(run->preempted_ms, job_guard(job, GUARD_MOST_TOTAL_MS)))
         return "how long it has been preempted in all";
-    if (passes(ran_ms, job_guard(job, GUARD_RAN_MS)) ||
+    if (guard_is_reached(ran_ms, job_guard(job, GUARD_RAN_MS)) ||
         passes_percent(ran_ms, run->expected_ms, job_guard(job, GUARD_RAN_PERCENT)))
         return "how long it has run";
     if ((left_ms && run->expected_ms - ran_ms <= left_ms) ||
@@ -107,11 +102,7 @@ static bool is_relevant(const struct trial *trial, const struct run *run)
             if (bits_has(&(*set)->hosts, holding->host->index))
                 return true;
     }
-    struct meters meters = trial->job->party->lineup->meters;
-    EACH (meter, meters.items, meters.count)
-        if ((*meter)->limit->lends)
-            return true;
-    return false;
+    return meters_lend(trial->job->party->lineup->meters);
 }
 
 /* How much of what the job needs it holds. More than that is no more useful. */
@@ -121,9 +112,7 @@ static double usefulness(const struct trial *trial, const struct run *run)
     double sum = (double)MIN(run->slots, trial->shape->tasks) / (double)trial->shape->tasks;
     EACH (amount, request->groups->amounts, request->groups->amount_count) {
         int64_t need = request_least(request, amount->resource);
-        int64_t held = 0;
-        EACH (holding, run->holdings, run->holding_count)
-            held += holding->number == amount->resource ? holding->amount : 0;
+        int64_t held = run_amount(run, amount->resource);
         sum += need ? (double)MIN(held, need) / (double)need : 0;
     }
     return sum;
@@ -169,8 +158,7 @@ static void gather_from(struct trial *trial, const struct queue *queue, struct v
 {
     for (struct run *run = queue->runs; run; run = run->queue_next) {
         /* A job that is being killed has to keep running in order to end. */
-        if (run->state != STATE_RUNNING || run->ending != ENDING_NATURAL ||
-            (model.kind == VICTIM_OWN_QUEUE && !is_outranked(trial, run)) ||
+        if (!run_is_at_work(run) || (model.kind == VICTIM_OWN_QUEUE && !is_outranked(trial, run)) ||
             (model.kind == VICTIM_FLAGGED && !party_outranks(trial->job->party, run->party)) ||
             !is_relevant(trial, run))
             continue;
@@ -212,11 +200,9 @@ static int compare_victims(const void *a, const void *b)
             ? 0
             : jobs_compare_worth(own, other),
         COMPARE(second->usefulness, first->usefulness),
+        COMPARE(second->run->attempt, first->run->attempt),
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return COMPARE(second->run->attempt, first->run->attempt);
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 void prey_sort_by_usefulness(const struct trial *trial, victim_list *prey)

@@ -105,8 +105,7 @@ static void explain_start(struct diagnosis *diagnosis, struct engine *engine, st
         diagnose(diagnosis, reason);
         return;
     }
-    struct trial trial = trial_for(engine, job, OUTLOOK_LATER);
-    trial.soft = false;
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_LATER);
     int64_t start_ms =
         job->bucket && !queue_obstacle(trial.queue) ? forecast_start(&trial) : NEVER_MS;
     start_ms = start_ms < UNKNOWN_MS ? queue_opens_ms(engine, trial.queue, start_ms) : 0;
@@ -119,9 +118,7 @@ struct reasons engine_prospects(struct engine *engine, struct job *job, struct a
     struct diagnosis diagnosis = {arena};
     if (!job->counts[STATE_PENDING])
         return diagnosis.reasons;
-    arrivals_settle(engine);
-    supply_refresh(engine);
-    ranks_tick(engine);
+    order_catch_up(engine);
     explain_standing(&diagnosis, engine, job);
     explain_start(&diagnosis, engine, job);
     return diagnosis.reasons;

@@ -72,18 +72,15 @@ static int compare_runs(const void *a, const void *b)
     const int orders[] = {
         COMPARE(first->party->queue->policy->priority, second->party->queue->policy->priority),
         jobs_compare_worth(first->job, second->job),
+        COMPARE(second->attempt, first->attempt),
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return COMPARE(second->attempt, first->attempt);
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 static bool may_move(struct engine *engine, const struct run *run)
 {
-    return run->state == STATE_RUNNING && run->ending == ENDING_NATURAL && !run->shielded &&
-           run->job->rerunnable && run->party->queue->policy->rebalanced &&
-           !run_guard(engine, run) &&
+    return run_is_at_work(run) && !run->shielded && run->job->rerunnable &&
+           run->party->queue->policy->rebalanced && !run_guard(engine, run) &&
            !(engine->steward && engine->steward->spares(engine->steward, NULL, run));
 }
 
@@ -165,7 +162,7 @@ static void count_as_moved(struct relief *relief, const struct run *run, struct 
 static void move(struct engine *engine, struct run *run)
 {
     run->preemptions++;
-    run_evict(engine, run, ENDING_REBALANCED, true, (struct element_name){0});
+    run_evict(engine, run, ENDING_REBALANCED, true);
     if (engine->steward)
         engine->steward->take_away(engine->steward, run);
     engine->relieved_ms = engine->now_ms;

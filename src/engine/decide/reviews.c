@@ -68,7 +68,7 @@ static void review_extension(struct engine *engine, struct run *run)
     if (!run->last_run_ms && is_wanted(engine, run))
         run->last_run_ms = ran_ms + extension->grace_ms;
     if (run->last_run_ms && run->last_run_ms <= ran_ms)
-        run_evict(engine, run, ENDING_RUN_LIMIT, extension->requeues, (struct element_name){0});
+        run_evict(engine, run, ENDING_RUN_LIMIT, extension->requeues);
 }
 
 static bool extension_is_due(const struct engine *engine, const struct run *run)
@@ -84,13 +84,12 @@ void engine_close_reservation(struct engine *engine, const char *name)
         for (struct run *run = (*queue)->runs; run; run = run->queue_next)
             if (text_equal(run->party->charge.reservation, name) && run->ending == ENDING_NATURAL &&
                 run_reservation_end_ms(engine, run) != NEVER_MS)
-                run_evict(engine, run, ENDING_DEADLINE, false, (struct element_name){0});
+                run_evict(engine, run, ENDING_DEADLINE, false);
 }
 
 void runs_review(struct engine *engine)
 {
-    for (struct heap_node *due;
-         (due = heap_first(&engine->reviews)) && due->key <= engine->now_ms;) {
+    for (struct heap_node *due; (due = first_due(&engine->reviews, engine->now_ms));) {
         struct run *run = CONTAINER_OF(due, struct run, review);
         heap_remove(&engine->reviews, due);
         if (run->ending != ENDING_NATURAL)
@@ -100,7 +99,7 @@ void runs_review(struct engine *engine)
             continue;
         }
         if (run_reservation_end_ms(engine, run) <= engine->now_ms)
-            run_evict(engine, run, ENDING_DEADLINE, false, (struct element_name){0});
+            run_evict(engine, run, ENDING_DEADLINE, false);
         else if (extension_is_due(engine, run))
             review_extension(engine, run);
         run_shed_lapsed(engine, run);

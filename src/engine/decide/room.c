@@ -89,7 +89,7 @@ bool trial_overrides(const struct trial *trial, const struct reservation *reserv
            !party_outranks_only_excess(own, reservation->job->party);
 }
 
-bool trial_respects(const struct trial *trial, const struct reservation *reservation)
+static bool trial_respects(const struct trial *trial, const struct reservation *reservation)
 {
     if (trial->outlook == OUTLOOK_ANY_HOST || reservation == trial->forgone)
         return false;
@@ -114,8 +114,7 @@ int64_t trial_meets_ms(const struct trial *trial, const struct reservation *rese
     if (!trial_respects(trial, reservation))
         return NEVER_MS;
     if (reservation->advance && time_ms >= UNKNOWN_MS)
-        return reservation_leaves_gaps(engine, reservation, trial->needs.duration_ms) ? NEVER_MS
-                                                                                      : time_ms;
+        return reservation_leaves_gaps(reservation, trial->needs.duration_ms) ? NEVER_MS : time_ms;
     /* Nobody can promise to be gone before a moment that nobody knows. */
     if (reservation->job && (!trial->backfills || reservation->start_ms >= UNKNOWN_MS))
         return time_ms < reservation->end_ms ? time_ms : NEVER_MS;

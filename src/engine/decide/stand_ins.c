@@ -76,9 +76,8 @@ void stand_in_hand_over(const struct trial *trial, const struct grant *grant)
 bool engine_try_first(struct engine *engine, struct job *job)
 {
     supply_refresh(engine);
-    struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_NOW);
     struct grant grant;
-    trial.soft = false;
     trial.serial = FIRST_OF_LEVEL;
     if (job_obstacle(engine, job) || queue_obstacle(trial.queue) ||
         !trial_find_room(&trial, &grant))

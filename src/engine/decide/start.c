@@ -121,23 +121,13 @@ bool trial_find_room(struct trial *trial, struct grant *grant)
             find_for_any_choice(trial, grant, trial_preempt));
 }
 
-/* Preemption frees none of what a reservation takes from a limit, until it has become an attempt.
- */
-static bool counts_on_lending_limit(const struct job *job)
-{
-    struct meters meters = job->party->lineup->meters;
-    EACH (meter, meters.items, meters.count)
-        if ((*meter)->limit->lends)
-            return true;
-    return false;
-}
-
 void trial_commit(const struct trial *trial, const struct grant *grant)
 {
     struct engine *engine = trial->engine;
     struct job *job = trial->job;
     if (job->reservation) {
-        engine->pass_due |= counts_on_lending_limit(job);
+        /* Preemption frees none of what it takes from a limit, until it has become an attempt. */
+        engine->pass_due |= meters_lend(job->party->lineup->meters);
         reservation_drop(engine, job);
     }
     VEC_EACH (victim, engine->plan->victims)

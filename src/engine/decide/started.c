@@ -6,10 +6,10 @@ void queue_follow_run_window(struct engine *engine, struct queue *queue)
     if (!queue->outside_run_windows || !queue->slots[STATE_RUNNING])
         return;
     for (struct run *run = queue->runs; run; run = run->queue_next) {
-        if (run->state != STATE_RUNNING || run->ending != ENDING_NATURAL || run->shielded)
+        if (!run_is_at_work(run) || run->shielded)
             continue;
         if (queue->policy->killed_by_window) {
-            run_evict(engine, run, ENDING_WINDOW, false, (struct element_name){0});
+            run_evict(engine, run, ENDING_WINDOW, false);
             continue;
         }
         run_set_state(engine, run, STATE_SUSPENDED);
@@ -57,8 +57,7 @@ static void meet_deadline(struct engine *engine, struct run *run)
 
 void runs_meet_deadlines(struct engine *engine)
 {
-    for (struct heap_node *due;
-         (due = heap_first(&engine->deadlines)) && due->key <= engine->now_ms;) {
+    for (struct heap_node *due; (due = first_due(&engine->deadlines, engine->now_ms));) {
         struct run *run = CONTAINER_OF(due, struct run, deadline);
         engine_gained(engine);
         if (run->deadline_ms == due->key) {

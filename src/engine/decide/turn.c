@@ -106,9 +106,8 @@ void queue_let_head_borrow(struct engine *engine, const struct queue *queue)
     job = job_member_at(job, indices_position(&job->indices, queue->blocked_by.index));
     if (!job->bucket || (queue->policy->pooled && job_queue(job) != queue))
         return;
-    struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_NOW);
     struct grant grant;
-    trial.soft = false;
     if (!trial_find_room(&trial, &grant))
         return;
     trial_commit(&trial, &grant);

@@ -365,10 +365,7 @@ static struct hearing open_hearing(struct engine *engine, const struct applicati
 /* What was typed at an interactive job cannot be typed again. */
 static bool is_rerunnable(const struct hearing *hearing)
 {
-    const struct application_profile *profile =
-        policy_application(hearing->engine->policy, hearing->charge.application);
-    const enum answer answers[] = {hearing->application->rerun,
-                                   profile ? profile->rerun : ANSWER_UNSET,
+    const enum answer answers[] = {hearing->application->rerun, hearing->profile->rerun,
                                    hearing->queue->policy->rerun};
     EACH (answer, answers, ARRAY_LEN(answers))
         if (*answer != ANSWER_UNSET)

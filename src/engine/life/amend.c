@@ -27,6 +27,7 @@ static struct shape *take_steered_shape(struct engine *engine, struct job *job,
     return shape;
 }
 
+/* It takes over the use of `party`. `terms` may be NULL. */
 static void rehouse(struct engine *engine, struct job *job, struct party *party,
                     const struct request *asked, const struct job_terms *terms)
 {
@@ -34,8 +35,7 @@ static void rehouse(struct engine *engine, struct job *job, struct party *party,
     job_unbind(engine, job);
     if (party->queue != job_queue(job))
         change_queue(job, job_queue(job), party->queue);
-    shape_drop(engine, job->shape);
-    party_drop(engine, job->party);
+    job_drop_filing(engine, job);
     job->shape = shape;
     job->party = party;
     if (terms)
@@ -46,10 +46,10 @@ static void rehouse(struct engine *engine, struct job *job, struct party *party,
     engine_gained(engine);
 }
 
-void job_rehouse(struct engine *engine, struct job *job, struct party *party,
-                 const struct request *asked)
+void job_steer(struct engine *engine, struct job *job)
 {
-    rehouse(engine, job, party, asked, NULL);
+    rehouse(engine, job, party_take(engine, job_queue(job), &job->party->charge),
+            &job_course(job)->stated, NULL);
 }
 
 static bool asks_for_no_more(struct engine *engine, const struct job *job,
@@ -212,8 +212,7 @@ size_t engine_move_job(struct engine *engine, struct job *job, size_t position, 
     size_t from = 0;
     VEC_PUSH(line, job);
     for (struct job *other = job_queue(job)->jobs; other; other = other->next) {
-        bool waits = other->counts[STATE_PENDING] || other->counts[STATE_HELD];
-        if (other == job || !waits || other->priority != job->priority ||
+        if (other == job || !job_is_waiting(other) || other->priority != job->priority ||
             (!among_all && other->owner != job->owner))
             continue;
         VEC_PUSH(line, other);

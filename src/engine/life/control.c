@@ -55,7 +55,7 @@ static enum refusal_code kill_run(struct control *control, struct run *run)
     run_record(engine, run, event_for(command, EVENT_KILLED));
     run_note_change(engine, run, true);
     if (command->force)
-        engine_run_ended(engine, run, &(struct outcome){run->ending, NO_EXIT_CODE, engine->now_ms});
+        run_end_now(engine, run);
     return REFUSED_NOTHING;
 }
 

@@ -1,7 +1,7 @@
 /* course.c - hosts that a job's earlier attempts have sent it to, or away from.
  * They become part of its request, so that it shares no refusal with jobs that are like it
  * otherwise. */
-#include "engine/order/order.h"
+#include "engine/internal.h"
 
 struct course *job_course(struct job *job)
 {
@@ -45,12 +45,6 @@ struct request course_apply(struct job *job, const struct request *asked, struct
         choice->hosts = steered_hosts(course, choice->hosts, arena);
     }
     return steered;
-}
-
-void job_steer(struct engine *engine, struct job *job)
-{
-    job_rehouse(engine, job, party_take(engine, job_queue(job), &job->party->charge),
-                &job_course(job)->stated);
 }
 
 void course_destroy(struct course *course)

@@ -45,7 +45,7 @@ static void charge(const struct job *job, int sign)
             (*meter)->use.running += sign * need_of(*meter, job);
 }
 
-bool job_become_eligible(struct engine *engine, struct job *job)
+bool job_become_eligible(struct job *job)
 {
     if (job->eligible || job->crowded_out)
         return job->eligible;
@@ -68,15 +68,6 @@ void job_drop_eligibility(struct engine *engine, struct job *job)
     job->crowded_out = false;
 }
 
-static bool falls_under(const struct job *job, const struct meter *meter)
-{
-    struct meters meters = job->party->lineup->meters;
-    EACH (each, meters.items, meters.count)
-        if (*each == meter)
-            return true;
-    return false;
-}
-
 /* Returns whether the job is done with this limit's line. */
 static bool recall(struct engine *engine, const struct meter *meter, job_id id)
 {
@@ -84,7 +75,7 @@ static bool recall(struct engine *engine, const struct meter *meter, job_id id)
     if (!job || !job->party)
         return true;
     EACH_MEMBER (member, job) {
-        if (!member->crowded_out || !falls_under(member, meter) ||
+        if (!member->crowded_out || !meters_include(member->party->lineup->meters, meter) ||
             need_of(meter, member) > meter->hard)
             continue;
         if (!has_room(meter, member))

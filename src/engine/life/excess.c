@@ -46,12 +46,7 @@ static int64_t part_of(const struct meter *meter, const struct run *run)
 {
     if (meter->limit->measure == MEASURE_STARTED_SIZE)
         return run_size(run, meter->limit->size);
-    if (meter->limit->measure == MEASURE_JOBS)
-        return 1;
-    int64_t held = 0;
-    EACH (holding, run->holdings, run->holding_count)
-        held += holding->number == meter->resource ? holding->amount : 0;
-    return held;
+    return meter->limit->measure == MEASURE_JOBS ? 1 : run_amount(run, meter->resource);
 }
 
 bool run_is_above_soft_limit(const struct run *run)

@@ -1,8 +1,8 @@
 /* handover.c - room that passes from one attempt to another, and the wait until it really has. */
 #include "engine/supply/supply.h"
 
-void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues,
-               struct element_name other)
+static void evict_for(struct engine *engine, struct run *run, enum ending ending, bool requeues,
+                      struct element_name other)
 {
     enum job_state state = run->state == STATE_STOPPED ? STATE_STOPPED : STATE_SUSPENDED;
     run_leave_state(engine, run);
@@ -19,12 +19,17 @@ void run_evict(struct engine *engine, struct run *run, enum ending ending, bool 
     engine_gained(engine);
 }
 
+void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues)
+{
+    evict_for(engine, run, ending, requeues, (struct element_name){0});
+}
+
 void run_preempt(struct engine *engine, struct run *run, enum lift how, struct element_name by)
 {
     run->preemptions++;
     if (how == LIFT_EVICT) {
         bool requeues = job_queue(run->job)->policy->preempt_action != PREEMPT_KILL;
-        run_evict(engine, run, ENDING_PREEMPTED, requeues, by);
+        evict_for(engine, run, ENDING_PREEMPTED, requeues, by);
         return;
     }
     run_set_state(engine, run, STATE_SUSPENDED);

@@ -147,7 +147,7 @@ struct element_name job_next_name(struct job *job)
     return (struct element_name){job->id, indices_at(&job->indices, job_first_pending(job))};
 }
 
-void job_note_change(struct engine *engine, struct job *job)
+static void job_note_change(struct engine *engine, struct job *job)
 {
     job = job_stem(job);
     if (job->changed)
@@ -195,10 +195,7 @@ static void retire(struct engine *engine, struct job *job, int64_t end_ms)
     if (job->standing)
         job_unwatch(engine, &job->standing->leader_watch);
     DL_DELETE(job_queue(job)->jobs, job);
-    shape_drop(engine, job->shape);
-    party_drop(engine, job->party);
-    job->shape = NULL;
-    job->party = NULL;
+    job_drop_filing(engine, job);
 }
 
 static void retire_members(struct engine *engine, struct job *job, int64_t end_ms)
@@ -231,7 +228,7 @@ static enum reason_code review_eligibility(struct engine *engine, struct job *jo
                                            enum reason_code obstacle)
 {
     if (job->counts[STATE_PENDING] && (!obstacle || obstacle == REASON_LIMIT))
-        return job_become_eligible(engine, job) ? REASON_NONE : REASON_LIMIT;
+        return job_become_eligible(job) ? REASON_NONE : REASON_LIMIT;
     job_drop_eligibility(engine, job);
     return obstacle;
 }
@@ -308,7 +305,7 @@ static void ring(struct engine *engine, struct job *job)
 
 void jobs_ring_alarms(struct engine *engine)
 {
-    for (struct heap_node *due; (due = heap_first(&engine->alarms)) && due->key <= engine->now_ms;)
+    for (struct heap_node *due; (due = first_due(&engine->alarms, engine->now_ms));)
         ring(engine, CONTAINER_OF(due, struct job, alarm));
 }
 
@@ -373,10 +370,8 @@ void job_destroy(struct engine *engine, struct job *job)
 {
     if (job_family(job))
         offshoots_destroy(engine, job);
-    if (job->party) {
-        shape_drop(engine, job->shape);
-        party_drop(engine, job->party);
-    }
+    if (job->party)
+        job_drop_filing(engine, job);
     if (job->dependency)
         watch_free(job->dependency);
     if (job->standing && job->standing->leader_watch)

@@ -71,23 +71,16 @@ static bool goes_before(const struct run *run, const struct run *other)
     const int orders[] = {
         COMPARE(job_queue(run->job)->policy->priority, job_queue(other->job)->policy->priority),
         COMPARE(run->job->priority, other->job->priority),
+        COMPARE(other->attempt, run->attempt),
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order < 0;
-    return run->attempt > other->attempt;
-}
-
-static bool is_at_work(const struct run *run)
-{
-    return run->state == STATE_RUNNING && run->ending == ENDING_NATURAL;
+    return first_difference(orders, ARRAY_LEN(orders)) < 0;
 }
 
 static bool has_several_at_work(const struct host *host)
 {
     const struct run *first = NULL;
     VEC_EACH (tenant, host->pools[RESOURCE_SLOTS]->tenants) {
-        if (!is_at_work(tenant->run))
+        if (!run_is_at_work(tenant->run))
             continue;
         if (first && first != tenant->run)
             return true;
@@ -99,7 +92,7 @@ static bool has_several_at_work(const struct host *host)
 static void suspend(struct engine *engine, struct run *run, struct reason cause)
 {
     if (job_queue(run->job)->policy->killed_by_load) {
-        run_evict(engine, run, ENDING_LOAD, false, (struct element_name){0});
+        run_evict(engine, run, ENDING_LOAD, false);
         return;
     }
     run->overloaded = true;
@@ -122,7 +115,7 @@ static void shed_one(struct engine *engine, struct host *host)
         return;
     VEC_EACH (tenant, host->pools[RESOURCE_SLOTS]->tenants) {
         struct run *run = tenant->run;
-        if (!is_at_work(run) || run->shielded || (chosen && !goes_before(run, chosen)))
+        if (!run_is_at_work(run) || run->shielded || (chosen && !goes_before(run, chosen)))
             continue;
         struct reason reason = reason_to_stop(engine, job_queue(run->job), host,
                                               attended ? NO_RESOURCE : RESOURCE_PAGING);

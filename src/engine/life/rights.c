@@ -19,31 +19,25 @@ int64_t job_expected_ms(const struct job *job)
     return job->run_limit_ms;
 }
 
-static bool reaches(int64_t value, int64_t guard)
-{
-    return guard && value >= guard;
-}
-
 int64_t job_least_gap_ms(struct job *job)
 {
     const struct setback *setback = job->standing && job->counts[STATE_PENDING]
                                         ? job_setback(job, job_first_pending(job))
                                         : NULL;
-    if (setback && (reaches(setback->preemptions, job_guard(job, GUARD_MOST_TIMES)) ||
-                    reaches(setback->preempted_ms, job_guard(job, GUARD_MOST_TOTAL_MS))))
+    if (setback && (guard_is_reached(setback->preemptions, job_guard(job, GUARD_MOST_TIMES)) ||
+                    guard_is_reached(setback->preempted_ms, job_guard(job, GUARD_MOST_TOTAL_MS))))
         return NEVER_MS;
     return MAX(job_queue(job)->policy->interruptible_ms, job_guard(job, GUARD_LEAST_STRETCH_MS));
 }
 
-/* 0 without a delay, so that a clock which is set back holds nobody up. */
-static int64_t after_delay(const struct job *job, int64_t delay_ms)
+int64_t job_after_delay(const struct job *job, int64_t delay_ms)
 {
     return delay_ms ? time_after(job->submit_ms, delay_ms) : 0;
 }
 
 static int64_t starts_from_ms(const struct job *job)
 {
-    return after_delay(job, job_queue(job)->policy->new_job_delay_ms);
+    return job_after_delay(job, job_queue(job)->policy->new_job_delay_ms);
 }
 
 /* When the reservation that it names next stands, or stops standing. */
@@ -68,7 +62,7 @@ static int64_t reserves_from_ms(const struct job *job)
         (job->party->flags & FLAG_NO_RESERVATION))
         return NEVER_MS;
     int64_t own_ms = job->standing ? job->standing->timing.reserve_ms : 0;
-    int64_t from_ms = own_ms ? own_ms : after_delay(job, reserving->delay_ms);
+    int64_t from_ms = own_ms ? own_ms : job_after_delay(job, reserving->delay_ms);
     return job->standing ? MAX(from_ms, job->standing->rests_until_ms) : from_ms;
 }
 
@@ -77,7 +71,7 @@ static int64_t preempts_from_ms(const struct job *job)
     const struct queue *queue = job_queue(job);
     if (queue->policy->preempts_within == WITHIN_BY_FLAGS && !(job->party->flags & FLAG_PREEMPTS))
         return NEVER_MS;
-    return queue->preempts ? after_delay(job, job_guard(job, GUARD_DELAY_MS)) : NEVER_MS;
+    return queue->preempts ? job_after_delay(job, job_guard(job, GUARD_DELAY_MS)) : NEVER_MS;
 }
 
 int64_t job_reserves_until_ms(const struct job *job)
@@ -88,8 +82,6 @@ int64_t job_reserves_until_ms(const struct job *job)
 
 enum reason_code job_obstacle(const struct engine *engine, const struct job *job)
 {
-    const uint32_t *counts = job_whole_counts(job);
-    uint32_t started = counts[STATE_RUNNING] + counts[STATE_SUSPENDED] + counts[STATE_STOPPED];
     const struct watch *leader = job->standing ? job->standing->leader_watch : NULL;
     if (job->standing && (job->standing->bars & BARS_HOLDING))
         return REASON_BARRED;
@@ -110,7 +102,7 @@ enum reason_code job_obstacle(const struct engine *engine, const struct job *job
         return reservation_obstacle(engine, job);
     if (starts_from_ms(job) > engine->now_ms)
         return REASON_NEW;
-    if (job->running_limit && started >= job->running_limit)
+    if (job->running_limit && job_started_elements(job) >= job->running_limit)
         return REASON_ARRAY_LIMIT;
     if (account_blocking(engine, job->party))
         return REASON_ABOVE_TARGET;
@@ -150,9 +142,9 @@ static int64_t standing_alarm_ms(const struct engine *engine, const struct job *
     int64_t next_ms = first_ahead(engine, times, ARRAY_LEN(times));
     if (course && course->shunned)
         next_ms = MIN(next_ms, course->shunned_until_ms);
-    bool waits = job->counts[STATE_PENDING] || job->counts[STATE_HELD];
-    return standing->timing.deadline_ms && waits ? MIN(next_ms, standing->timing.deadline_ms)
-                                                 : next_ms;
+    return standing->timing.deadline_ms && job_is_waiting(job)
+               ? MIN(next_ms, standing->timing.deadline_ms)
+               : next_ms;
 }
 
 int64_t job_next_alarm_ms(const struct engine *engine, const struct job *job)

@@ -68,8 +68,7 @@ void run_set_state(struct engine *engine, struct run *run, enum job_state state)
 static void install(struct engine *engine, struct run *run)
 {
     INVARIANT(run->holding_count);
-    EACH (holding, run->holdings, run->holding_count)
-        run->slots += holding->number == RESOURCE_SLOTS ? holding->amount : 0;
+    run->slots += run_amount(run, RESOURCE_SLOTS);
     run->exit_code = NO_EXIT_CODE;
     run->expected_ms = job_expected_ms(run->job);
     map_put(&engine->runs, run->attempt, run);
@@ -302,6 +301,11 @@ void engine_run_ended(struct engine *engine, struct run *run, const struct outco
                     .kind = EVENT_FINISHED, .time_ms = run->end_ms, .signal = run->exit_code});
 }
 
+void run_end_now(struct engine *engine, struct run *run)
+{
+    engine_run_ended(engine, run, &(struct outcome){run->ending, NO_EXIT_CODE, engine->now_ms});
+}
+
 void engine_run_broken(struct engine *engine, struct run *run, const struct host *failed)
 {
     run_record(engine, run, (struct job_event){EVENT_HOST_LOST, .comment = failed->name});
@@ -321,7 +325,7 @@ void engine_run_refused(struct engine *engine, struct run *run, const char *why)
     if (run->ending == ENDING_NATURAL)
         run_requeue(engine, run, &(struct sequel){.why = why});
     else
-        engine_run_ended(engine, run, &(struct outcome){run->ending, NO_EXIT_CODE, engine->now_ms});
+        run_end_now(engine, run);
 }
 
 void run_destroy(struct run *run)

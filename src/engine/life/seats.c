@@ -30,7 +30,7 @@ struct run *engine_seat(struct engine *engine, const struct job_terms *terms, st
 void engine_evict(struct engine *engine, struct run *run)
 {
     if (!run->evicted)
-        run_evict(engine, run, ENDING_PREEMPTED, false, (struct element_name){0});
+        run_evict(engine, run, ENDING_PREEMPTED, false);
 }
 
 void engine_dismiss(struct engine *engine, struct job *job)

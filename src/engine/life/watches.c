@@ -405,8 +405,7 @@ static void kill_orphans(struct engine *engine)
         if (!job)
             continue;
         EACH_MEMBER (member, job)
-            if (member->party && member->standing->timing.dies_orphaned &&
-                member->counts[STATE_PENDING] + member->counts[STATE_HELD] &&
+            if (member->party && member->standing->timing.dies_orphaned && job_is_waiting(member) &&
                 job_obstacle(engine, member) == REASON_DEPENDENCY_NEVER)
                 job_cancel(engine, member, ENDING_ORPHANED);
     }

@@ -103,46 +103,65 @@ static double slots_used(const struct engine *engine, const struct run *run)
     return windows->by_equivalents ? run->equivalents : (double)run->slots;
 }
 
-/* Adds the slot-seconds of the run's present stretch to the windows in which they fell. */
-static void add_stretch(const struct engine *engine, const struct run *run, double *values)
+/* So many slots were in use over [from_ms, to_ms). */
+struct spell {
+    double slots;
+    int64_t from_ms;
+    int64_t to_ms;
+};
+
+static struct spell present_spell(const struct engine *engine, const struct run *run)
+{
+    return (struct spell){slots_used(engine, run), run->state_since_ms, engine->now_ms};
+}
+
+/* Adds its slot-seconds to the windows in which they fell. */
+static void add_spell(const struct engine *engine, struct spell spell, double *values)
 {
     int64_t interval_ms = engine->policy->usage_windows.interval_ms;
-    double slots = slots_used(engine, run);
-    int64_t end_ms = engine->now_ms;
-    int64_t begin_ms = end_ms - end_ms % interval_ms;
-    for (size_t i = 0; i < LEDGER_VALUES && end_ms > run->state_since_ms; i++) {
-        double length_ms = (double)(end_ms - MAX(begin_ms, run->state_since_ms));
-        values[i] += slots * length_ms / SECOND_MS;
-        end_ms = begin_ms;
-        begin_ms -= interval_ms;
+    int64_t end_ms = engine->now_ms - engine->now_ms % interval_ms + interval_ms;
+    for (size_t i = 0; i < LEDGER_VALUES && end_ms > spell.from_ms; i++, end_ms -= interval_ms) {
+        int64_t inside_ms = MIN(spell.to_ms, end_ms) - MAX(spell.from_ms, end_ms - interval_ms);
+        values[i] += spell.slots * (double)MAX(inside_ms, 0) / SECOND_MS;
     }
 }
 
-static void note_stretch(struct engine *engine, const struct run *run, struct ledger *ledger)
+static void enter_spell(struct engine *engine, struct spell spell, struct ledger *ledger)
 {
     int64_t age = window_age(engine, ledger->stamp_ms);
     for (int64_t i = LEDGER_VALUES; i-- > 0;)
         ledger->values[i] = i >= age ? ledger->values[i - age] : 0;
     ledger->stamp_ms = engine->now_ms;
-    add_stretch(engine, run, ledger->values);
+    add_spell(engine, spell, ledger->values);
     ledger_note_change(engine, ledger);
+}
+
+static void charge_spell(struct engine *engine, const struct party *party, struct spell spell)
+{
+    enter_spell(engine, spell, engine->order->everyone.ledger);
+    EACH (account, party->accounts, CREDENTIAL_KINDS)
+        if (*account)
+            enter_spell(engine, spell, (*account)->ledger);
 }
 
 void accounts_note_stretch(struct engine *engine, const struct run *run)
 {
-    if (!engine->order->everyone.ledger)
-        return;
-    note_stretch(engine, run, engine->order->everyone.ledger);
-    EACH (account, run->job->party->accounts, CREDENTIAL_KINDS)
-        if (*account)
-            note_stretch(engine, run, (*account)->ledger);
+    if (engine->order->everyone.ledger)
+        charge_spell(engine, run->job->party, present_spell(engine, run));
+}
+
+void accounts_charge_past(struct engine *engine, const struct party *party,
+                          const struct past_use *use)
+{
+    double slots =
+        (double)use->slots * (double)use->run_ms / (double)MAX(use->end_ms - use->start_ms, 1);
+    charge_spell(engine, party, (struct spell){slots, use->start_ms, use->end_ms});
 }
 
 static void count_run(struct engine *engine, const struct run *run)
 {
     double values[LEDGER_VALUES] = {0};
-    if (run->state == STATE_RUNNING)
-        add_stretch(engine, run, values);
+    accounts_add_running(engine, run, values);
     double use = weighted_sum(engine, values, 0);
     engine->order->everyone.use += use;
     EACH (account, run->job->party->accounts, CREDENTIAL_KINDS) {
@@ -192,7 +211,7 @@ void account_read_windows(const struct engine *engine, const struct account *acc
 void accounts_add_running(const struct engine *engine, const struct run *run, double *values)
 {
     if (run->state == STATE_RUNNING)
-        add_stretch(engine, run, values);
+        add_spell(engine, present_spell(engine, run), values);
 }
 
 double accounts_weigh_windows(const struct engine *engine, const double *values)

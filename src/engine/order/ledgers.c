@@ -31,3 +31,17 @@ void engine_restore_ledger(struct engine *engine, const char *name, int64_t stam
     for (size_t i = 0; i < MIN(count, LEDGER_VALUES); i++)
         ledger->values[i] = values[i];
 }
+
+bool engine_charge_past(struct engine *engine, const struct past_use *use)
+{
+    struct party *party = party_take(engine, engine_queue(engine, use->queue), &use->charge);
+    struct share_node *share = party->lineup->share;
+    bool has_share = share && !share->held;
+    bool has_windows = engine->order->everyone.ledger;
+    if (has_share)
+        shares_charge_past(engine, share, use);
+    if (has_windows)
+        accounts_charge_past(engine, party, use);
+    party_drop(engine, party);
+    return has_share || has_windows;
+}

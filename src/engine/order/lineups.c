@@ -177,7 +177,7 @@ struct job *lineup_next(struct engine *engine, struct lineup *lineup, enum aim a
     }
     if (!best)
         return NULL;
-    struct job *job = CONTAINER_OF(best->member, struct job, place);
+    struct job *job = entry_job(best);
     PREFETCH(job);
     return job;
 }

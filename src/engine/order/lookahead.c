@@ -84,7 +84,7 @@ static bool from_line(struct scout *scout)
     PREFETCH(scout->bucket->lane->kin);
     while (line->height)
         line = line->entries[line->gone].part;
-    scout->job = CONTAINER_OF(line->entries[line->gone].member, struct job, place);
+    scout->job = entry_job(&line->entries[line->gone]);
     PREFETCH(scout->job);
     return true;
 }

@@ -34,6 +34,13 @@ void order_bind(struct engine *engine)
     engine->tick_ms = -1;
 }
 
+void order_catch_up(struct engine *engine)
+{
+    arrivals_settle(engine);
+    supply_refresh(engine);
+    ranks_tick(engine);
+}
+
 void order_unbind(struct engine *engine)
 {
     struct order *order = engine->order;

@@ -6,6 +6,7 @@
  * So one refusal rules out a lane for every user, and one full limit rules out a whole lineup. */
 #pragma once
 
+#include "engine/order/past.h"
 #include "engine/supply/supply.h"
 
 /* Refusals: whatever needs at least as much as one of the steps. They stand for one epoch. */
@@ -198,6 +199,9 @@ void order_bind(struct engine *engine);
 void order_unbind(struct engine *engine);
 void order_free(struct order *order);
 
+/* Between passes, for whoever is to read the order: brings it up to the present. */
+void order_catch_up(struct engine *engine);
+
 /* Cleared, and good until the next call. */
 struct buffer *order_key(struct engine *engine);
 
@@ -217,6 +221,14 @@ struct shape *shape_take(struct engine *engine, const struct party *party,
 void shape_drop(struct engine *engine, struct shape *shape);
 void shape_bind(struct engine *engine, struct shape *shape);
 void shape_unbind(struct engine *engine, struct shape *shape);
+
+/* Its party and its shape. */
+void job_take_filing(struct engine *engine, struct job *job, struct queue *queue,
+                     const struct charge *charge, const struct request *asked);
+void job_drop_filing(struct engine *engine, struct job *job);
+
+/* Makes a job of one element that is only to be tried. Drop its filing afterwards. */
+void job_imagine(struct engine *engine, struct job *job, const struct admission *admission);
 
 /* lanes.c */
 
@@ -246,6 +258,11 @@ bool lanes_any_live(struct engine *engine, const struct bits *lanes, enum aim ai
                     int64_t most_tasks);
 
 /* lineups.c */
+
+static inline struct job *entry_job(const struct line_entry *entry)
+{
+    return CONTAINER_OF(entry->member, struct job, place);
+}
 
 struct lineup *lineup_take(struct engine *engine, struct queue *queue, const struct charge *charge,
                            const struct subject *user);
@@ -397,6 +414,7 @@ void shares_reserve(struct engine *engine, struct share_node *leaf, int64_t slot
 void shares_forward(struct engine *engine, struct share_node *leaf, int64_t slots);
 void shares_note_served(struct engine *engine, struct share_node *leaf);
 void shares_note_end(struct engine *engine, const struct run *run);
+void shares_charge_past(struct engine *engine, struct share_node *leaf, const struct past_use *use);
 
 /* accounts.c */
 
@@ -408,6 +426,8 @@ const struct account *account_blocking(const struct engine *engine, const struct
 
 /* Call as a run stops running. */
 void accounts_note_stretch(struct engine *engine, const struct run *run);
+void accounts_charge_past(struct engine *engine, const struct party *party,
+                          const struct past_use *use);
 void accounts_refresh(struct engine *engine);
 
 /* For display. `values` are LEDGER_VALUES windows, the present one first. */

@@ -26,6 +26,12 @@ static struct fading fading_over(int64_t fade_ms, int64_t duration_ms)
     return (struct fading){kept, lifetime * (1 - kept)};
 }
 
+/* The part that is left, at the end of a stretch, of use that was spread evenly over it. */
+static double kept_through(int64_t fade_ms, int64_t duration_ms)
+{
+    return duration_ms > 0 ? fading_over(fade_ms, duration_ms).gained / hours_of(duration_ms) : 1;
+}
+
 static bool fades(const struct share_factors *factors, enum share_use use)
 {
     return use == USE_CPU || (use == USE_RUN && factors->fades_run_time);
@@ -113,14 +119,6 @@ static double run_faded_cpu_hours(const struct engine *engine, const struct run 
     return run->faded_cpu_hours * fading_over(fade_ms, engine->now_ms - run->cpu_stamp_ms).kept;
 }
 
-static int64_t amount_held(const struct run *run, size_t resource)
-{
-    int64_t amount = 0;
-    EACH (holding, run->holdings, run->holding_count)
-        amount += holding->number == resource ? holding->amount : 0;
-    return amount;
-}
-
 static void measure_run(const struct engine *engine, const struct run *run,
                         const struct share_factors *factors, struct accrual uses[SHARE_USES])
 {
@@ -128,7 +126,7 @@ static void measure_run(const struct engine *engine, const struct run *run,
     double rate = run->state == STATE_RUNNING;
     int64_t fade_ms = fades(factors, USE_RUN) ? factors->fade_ms : 0;
     double kept = fading_over(fade_ms, rate ? 0 : engine->now_ms - run->state_since_ms).kept;
-    double gpus = (double)amount_held(run, RESOURCE_GPUS);
+    double gpus = (double)run_amount(run, RESOURCE_GPUS);
     int64_t committed_ms = job_expected_ms(run->job);
 
     uses[USE_CPU] = (struct accrual){run_faded_cpu_hours(engine, run)};
@@ -166,7 +164,7 @@ void shares_charge(struct engine *engine, const struct run *run, int sign)
     const struct share_factors *factors = &node->tree->factors;
     measure_run(engine, run, factors, uses);
     bool weighs = factors->holding && factors->held_resource && !run->evicted;
-    int64_t weighed_amount = weighs ? amount_held(run, factors->held_resource) : 0;
+    int64_t weighed_amount = weighs ? run_amount(run, factors->held_resource) : 0;
     shares_hold(run, sign);
     shares_note_change(engine, node);
     for (; node->parent; node = node->parent) {
@@ -192,10 +190,9 @@ void engine_run_used(struct engine *engine, struct run *run, int64_t cpu_ms)
     /* Most reports come with the attempt's end. */
     run_prefetch(engine, run);
     struct share_node *node = run->job->party->lineup->share;
-    int64_t life_ms = engine->now_ms - run->dispatch_ms;
     double hours = hours_of(cpu_ms - run->cpu_ms);
-    if (node && run->restored && life_ms > 0)
-        hours *= fading_over(node->tree->factors.fade_ms, life_ms).gained / hours_of(life_ms);
+    if (node && run->restored)
+        hours *= kept_through(node->tree->factors.fade_ms, engine->now_ms - run->dispatch_ms);
     run->faded_cpu_hours = run_faded_cpu_hours(engine, run) + hours;
     run->cpu_stamp_ms = engine->now_ms;
     run->cpu_ms = cpu_ms;
@@ -207,25 +204,48 @@ void engine_run_used(struct engine *engine, struct run *run, int64_t cpu_ms)
     }
 }
 
+static void add_to_ledgers(struct engine *engine, struct share_node *node,
+                           const double hours[SHARE_USES])
+{
+    for (; node->parent; node = node->parent) {
+        struct ledger *ledger = node->ended;
+        double kept =
+            fading_over(node->tree->factors.fade_ms, engine->now_ms - ledger->stamp_ms).kept;
+        for (enum share_use use = 0; use < SHARE_USES; use++)
+            ledger->values[use] = ledger->values[use] * kept + hours[use];
+        ledger->stamp_ms = engine->now_ms;
+        ledger_note_change(engine, ledger);
+    }
+}
+
 void shares_note_end(struct engine *engine, const struct run *run)
 {
     struct share_node *node = run->job->party->lineup->share;
     if (!node || node->held || run->trip)
         return;
     const struct share_factors *factors = &node->tree->factors;
-    const bool lasts[SHARE_USES] = {true, factors->keeps_run_time, factors->keeps_gpu_time};
     struct accrual uses[SHARE_USES];
     measure_run(engine, run, factors, uses);
-    if (!uses[USE_CPU].hours && !lasts[USE_RUN] && !lasts[USE_GPU])
-        return;
-    for (; node->parent; node = node->parent) {
-        struct ledger *ledger = node->ended;
-        double kept = fading_over(factors->fade_ms, engine->now_ms - ledger->stamp_ms).kept;
-        for (enum share_use use = 0; use < SHARE_USES; use++)
-            ledger->values[use] = ledger->values[use] * kept + (lasts[use] ? uses[use].hours : 0);
-        ledger->stamp_ms = engine->now_ms;
-        ledger_note_change(engine, ledger);
-    }
+    const double hours[SHARE_USES] = {
+        [USE_CPU] = uses[USE_CPU].hours,
+        [USE_RUN] = factors->keeps_run_time ? uses[USE_RUN].hours : 0,
+        [USE_GPU] = factors->keeps_gpu_time ? uses[USE_GPU].hours : 0,
+    };
+    if (hours[USE_CPU] || factors->keeps_run_time || factors->keeps_gpu_time)
+        add_to_ledgers(engine, node, hours);
+}
+
+void shares_charge_past(struct engine *engine, struct share_node *leaf, const struct past_use *use)
+{
+    const struct share_factors *factors = &leaf->tree->factors;
+    double kept = fading_over(factors->fade_ms, engine->now_ms - use->end_ms).kept;
+    double spread = kept_through(factors->fade_ms, use->end_ms - use->start_ms);
+    double run_hours = factors->keeps_run_time ? hours_of(use->run_ms) : 0;
+    const double hours[SHARE_USES] = {
+        [USE_CPU] = hours_of(use->cpu_ms) * spread * kept,
+        [USE_RUN] = run_hours * (factors->fades_run_time ? spread : 1) * kept,
+    };
+    add_to_ledgers(engine, leaf, hours);
 }
 
 void shares_reserve(struct engine *engine, struct share_node *leaf, int64_t slots)

@@ -19,8 +19,7 @@ int64_t reservation_next(const struct engine *engine, const struct reservation *
     return stands ? NEVER_MS : reservation->end_ms;
 }
 
-bool reservation_leaves_gaps(const struct engine *engine, const struct reservation *reservation,
-                             int64_t duration_ms)
+bool reservation_leaves_gaps(const struct reservation *reservation, int64_t duration_ms)
 {
     if (reservation->end_ms != NEVER_MS)
         return true;

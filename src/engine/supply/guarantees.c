@@ -45,8 +45,6 @@ void guarantees_bind(struct engine *engine)
     struct supply *supply = engine->supply;
     struct arena *memory = &supply->bound_memory;
     supply->classes = arena_alloc(memory, policy->service_class_count, sizeof *supply->classes);
-    for (size_t i = 0; i < policy->service_class_count; i++)
-        supply->classes[i].service_class = &policy->service_classes[i];
     if (!policy->guarantee_count)
         return;
     supply->guarantees = arena_alloc(memory, policy->guarantee_count, sizeof *supply->guarantees);
@@ -90,9 +88,8 @@ static int64_t units_on_host(const struct guarantee_state *state, const struct h
         return slots->capacity && stock(slots, reckoning) == slots->capacity;
     int64_t units = UNLIMITED;
     EACH (amount, state->package, state->guarantee->package_count) {
-        const struct pool *pool =
-            amount->resource == NO_RESOURCE ? NULL : host->pools[amount->resource];
-        units = MIN(units, stock(pool, reckoning) / MAX(amount->quantity, 1));
+        int64_t here = stock(host_pool(host, amount), reckoning) / MAX(amount->quantity, 1);
+        units = MIN(units, here);
     }
     return units;
 }

@@ -25,13 +25,13 @@ static int compare_places(const void *a, const void *b)
 {
     const struct unit *first = a;
     const struct unit *second = b;
-    const int orders[] = {COMPARE(first->numa, second->numa),
-                          COMPARE(first->socket, second->socket),
-                          COMPARE(first->core, second->core)};
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return COMPARE(first->index, second->index);
+    const int orders[] = {
+        COMPARE(first->numa, second->numa),
+        COMPARE(first->socket, second->socket),
+        COMPARE(first->core, second->core),
+        COMPARE(first->index, second->index),
+    };
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 static uint32_t name_in(const struct unit *unit, enum grain grain)

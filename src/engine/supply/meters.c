@@ -123,6 +123,22 @@ void meters_drop(struct engine *engine, struct meters meters)
     }
 }
 
+bool meters_include(struct meters meters, const struct meter *meter)
+{
+    EACH (each, meters.items, meters.count)
+        if (*each == meter)
+            return true;
+    return false;
+}
+
+bool meters_lend(struct meters meters)
+{
+    EACH (meter, meters.items, meters.count)
+        if ((*meter)->limit->lends)
+            return true;
+    return false;
+}
+
 struct use *meter_use(struct meter *meter, const struct host *host)
 {
     if (!meter_is_per_host(meter))
@@ -175,9 +191,7 @@ void meter_charge(struct meter *meter, const struct holding *holdings, size_t co
         meter->resource == NO_RESOURCE)
         return;
     if (meter->counts_tasks && meter->limit->measure == MEASURE_HELD) {
-        int64_t slots = 0;
-        EACH (holding, holdings, count)
-            slots += holding->number == RESOURCE_SLOTS ? holding->amount : 0;
+        int64_t slots = holdings_of(holdings, count, RESOURCE_SLOTS);
         *(int64_t *)((char *)&meter->use + field) += sign * slots;
         return;
     }

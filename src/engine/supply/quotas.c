@@ -272,9 +272,7 @@ static bool can_spare(const struct branch_state *branch, const struct run *run)
     for (size_t which = 0; which < branch->meters.count; which++) {
         const struct meter *meter = branch->meters.items[which];
         int64_t held = meter_running(meter) - meter->use.lifted;
-        int64_t amount = 0;
-        EACH (holding, run->holdings, run->holding_count)
-            amount += holding->number == meter->resource ? holding->amount : 0;
+        int64_t amount = run_amount(run, meter->resource);
         if (amount && held - amount < quota_of(branch, which).guarantee)
             return false;
         borrowed |= amount && held > branch->deserved[which];

@@ -67,7 +67,6 @@ struct branch_state {
 };
 
 struct class_state {
-    const struct service_class *service_class;
     int64_t waiting; /* Elements. */
     bool has_demand; /* As the pass began, one was ready and could run. For CLOSE_ON_DEMAND. */
     bool guaranteed;
@@ -272,6 +271,19 @@ bool predicate_is_monotone(const struct predicate *predicate, const struct polic
 
 /* pools.c */
 
+/* The pool that the amount draws on there, or NULL. */
+static inline struct pool *host_pool(const struct host *host, const struct amount *amount)
+{
+    return amount->resource == NO_RESOURCE ? NULL : host->pools[amount->resource];
+}
+
+/* The counter that it draws on wherever it goes, or NULL. */
+static inline struct pool *universal_counter(const struct engine *engine,
+                                             const struct amount *amount)
+{
+    return amount->resource == NO_RESOURCE ? NULL : engine->supply->universal[amount->resource];
+}
+
 /* What a site's program counts as free already leaves out what a suspended attempt uses. */
 static inline bool pool_stays_held(const struct pool *pool)
 {
@@ -294,6 +306,20 @@ int64_t pool_held_after(const struct pool *pool, int64_t time_ms);
 /* All that these holdings have in one pool. */
 int64_t holdings_in(const struct holding *holdings, size_t count, const struct pool *pool);
 
+/* All that they have of one resource, in any pool. */
+static inline int64_t holdings_of(const struct holding *holdings, size_t count, size_t resource)
+{
+    int64_t amount = 0;
+    EACH (holding, holdings, count)
+        amount += holding->number == resource ? holding->amount : 0;
+    return amount;
+}
+
+static inline int64_t run_amount(const struct run *run, size_t resource)
+{
+    return holdings_of(run->holdings, run->holding_count, resource);
+}
+
 /* meters.c */
 
 /* Every meter that the party's jobs are charged to, each with one more use. */
@@ -302,6 +328,8 @@ struct meters meters_take(struct engine *engine, const struct queue *queue,
                           struct arena *arena);
 struct meter *meter_take(struct engine *engine, const struct limit *limit, struct bytes key);
 void meters_drop(struct engine *engine, struct meters meters);
+bool meters_include(struct meters meters, const struct meter *meter);
+bool meters_lend(struct meters meters); /* Whether preemption eases any. */
 bool meter_is_per_host(const struct meter *meter);
 bool meter_covers(const struct meter *meter, const struct host *host);
 struct use *meter_use(struct meter *meter, const struct host *host); /* Made if it is new. */
@@ -390,5 +418,4 @@ int64_t reservation_next(const struct engine *engine, const struct reservation *
                          bool stands, int64_t time_ms);
 
 /* Whether there will always again be a stretch this long without the advance reservation. */
-bool reservation_leaves_gaps(const struct engine *engine, const struct reservation *reservation,
-                             int64_t duration_ms);
+bool reservation_leaves_gaps(const struct reservation *reservation, int64_t duration_ms);

@@ -15,8 +15,7 @@ static int64_t start_of(struct engine *engine, struct job *job)
         return job->reservation->start_ms;
     if (survey_standing(engine, job).obstacle)
         return NEVER_MS;
-    struct trial trial = trial_for(engine, job, OUTLOOK_LATER);
-    trial.soft = false;
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_LATER);
     int64_t start_ms = forecast_start(&trial);
     if (start_ms >= UNKNOWN_MS)
         return start_ms;
@@ -69,29 +68,12 @@ struct host_shares survey_verdicts(struct engine *engine, struct job *job, struc
     return verdicts;
 }
 
-static void imagine(struct engine *engine, const struct admission *admission,
-                    const struct request *request, struct job *job)
-{
-    *job = (struct job){.party = party_take(engine, admission->queue, &admission->charge),
-                        .submit_ms = engine->now_ms,
-                        .run_limit_ms = admission->run_limit_ms,
-                        .counts[STATE_PENDING] = 1};
-    job->marks = &job->only_mark;
-    job->shape = shape_take(engine, job->party, request);
-}
-
-static void forget(struct engine *engine, struct job *job)
-{
-    shape_drop(engine, job->shape);
-    party_drop(engine, job->party);
-}
-
 struct prospect_view survey_probe(struct engine *engine, const struct admission *admission)
 {
     struct job job;
-    imagine(engine, admission, &admission->request, &job);
+    job_imagine(engine, &job, admission);
     struct prospect_view view = survey_prospect(engine, &job);
-    forget(engine, &job);
+    job_drop_filing(engine, &job);
     return view;
 }
 
@@ -152,13 +134,13 @@ struct gap_views survey_gaps(struct engine *engine, const struct admission *admi
                              struct arena *arena)
 {
     struct gap_views gaps = {0};
-    struct request request = admission->request;
-    struct task_group group = request.groups[0];
+    struct admission widest = *admission;
+    struct task_group group = widest.request.groups[0];
     struct job job;
     group.max_tasks = REQUEST_MAX_TASKS;
-    request.groups = &group;
-    request.group_count = 1;
-    imagine(engine, admission, &request, &job);
+    widest.request.groups = &group;
+    widest.request.group_count = 1;
+    job_imagine(engine, &job, &widest);
     edges durations = list_edges(engine, admission->queue);
     bool may_start = !admission->queue->blocked_by.job && !survey_standing(engine, &job).obstacle;
     EACH (duration_ms, durations.items, may_start ? durations.count : 0) {
@@ -170,6 +152,6 @@ struct gap_views survey_gaps(struct engine *engine, const struct admission *admi
             ARENA_PUSH(arena, gaps.items, gaps.count, gap);
     }
     VEC_FREE(durations);
-    forget(engine, &job);
+    job_drop_filing(engine, &job);
     return gaps;
 }

@@ -4,16 +4,7 @@
 
 void survey_begin(struct engine *engine)
 {
-    arrivals_settle(engine);
-    supply_refresh(engine);
-    ranks_tick(engine);
-}
-
-static struct trial hard_trial(struct engine *engine, struct job *job)
-{
-    struct trial trial = trial_for(engine, job, OUTLOOK_NOW);
-    trial.soft = false;
-    return trial;
+    order_catch_up(engine);
 }
 
 /* A reservation has passed the limits, and is charged to them already. */
@@ -21,7 +12,7 @@ static const struct meter *full_meter(struct engine *engine, struct job *job)
 {
     if (job->reservation || !job->party->lineup->meters.count)
         return NULL;
-    struct trial trial = hard_trial(engine, job);
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_NOW);
     return trial_full_meter(&trial);
 }
 
@@ -33,8 +24,7 @@ static enum reason_code plain_obstacle(const struct engine *engine, const struct
 
 struct standing_view survey_standing(struct engine *engine, struct job *job)
 {
-    struct standing_view view = {job->bucket ? job->place.rank : job_rank(engine, job),
-                                 job_score(engine, job)};
+    struct standing_view view = {job_present_rank(engine, job), job_score(engine, job)};
     if (job->standing && job->standing->system_priority > 0)
         view.priority = 0;
     if (!job->counts[STATE_PENDING])
@@ -60,7 +50,7 @@ struct hindrance_view survey_hindrance(struct engine *engine, struct job *job, u
                                        crowded ? crowded->use.running : 0};
     }
     struct diagnosis diagnosis = {arena};
-    struct trial trial = hard_trial(engine, job);
+    struct trial trial = hard_trial_for(engine, job, OUTLOOK_NOW);
     trial.diagnosis = &diagnosis;
     diagnose_meter(&trial, full, NULL, trial_need(&trial, full));
     return (struct hindrance_view){diagnosis.reasons.items[0], full->limit,

@@ -106,8 +106,7 @@ static void add_spares(struct tour *tour, int64_t most)
 static int64_t piece_of(const struct trial *trial)
 {
     const struct task_group *group = trial_group(trial, 0);
-    bool tiled = group->spread == SPREAD_TILED || group->spread == SPREAD_BLOCKED;
-    return tiled && trial->shape->request.group_count == 1 ? group->tile : 1;
+    return group_is_tiled(group) && trial->shape->request.group_count == 1 ? group->tile : 1;
 }
 
 /* The largest shares are given first, since the fewest districts can take them. */

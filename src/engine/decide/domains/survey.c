@@ -21,7 +21,7 @@ static void note_members(struct tour *tour)
 /* The fewest tasks that a short last share can have, or 0 if there is no such share. */
 static int64_t least_tail(const struct task_group *group)
 {
-    if (group->spread == SPREAD_TILED || group->spread == SPREAD_BLOCKED)
+    if (group_is_tiled(group))
         return group->min_tasks % group->tile;
     return group->spread == SPREAD_FILLED;
 }
@@ -76,11 +76,9 @@ static int compare_districts(const void *a, const void *b, void *context)
     const int orders[] = {
         COMPARE(second->preference, first->preference),
         signs[tour->locality->order] * COMPARE(first->free_slots, second->free_slots),
+        COMPARE(first, second),
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return COMPARE(first, second);
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 void tour_survey(struct tour *tour)
