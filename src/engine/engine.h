@@ -2,7 +2,17 @@
  *
  * The engine does no I/O and reads no clock. Its owner sets the time, reports events, calls
  * engine_schedule(), carries out `engine->changes`, and clears them. The same input always gives
- * the same output. Arguments are copied unless a comment says otherwise. */
+ * the same output. Arguments are copied unless a comment says otherwise.
+ *
+ * state.h has what an owner may read, and internal.h the way into the code. Some owners also need:
+ *
+ *   views.h           figures for display
+ *   survey/survey.h   the order and the plan
+ *   advice/advice.h   the changes that would start a waiting job
+ *   steward.h         tasks with rules of their own, such as pods
+ *   abroad/abroad.h   forwarding to other clusters
+ *   cloud/cloud.h     borrowed hosts
+ *   order/past.h      use from before the cluster began */
 #pragma once
 
 #include "engine/state.h"
@@ -66,6 +76,7 @@ void engine_latch_queue(struct engine *engine, struct queue *queue, struct latch
 
 /* Submission */
 
+/* A job that applies to enter. */
 struct application {
     struct charge charge;
     bool administrator;
@@ -219,8 +230,8 @@ struct refusal engine_force(struct engine *engine, struct job *job, const struct
 /* Ends the attempts that the end of that advance reservation would end. */
 void engine_close_reservation(struct engine *engine, const char *name);
 
-void engine_post(struct engine *engine, struct job *job,
-                 const char *message); /* For CLAUSE_WORD. */
+/* For conditions with CLAUSE_WORD. */
+void engine_post(struct engine *engine, struct job *job, const char *message);
 
 /* `added` goes on top of the job's priority. Above 0, `system` outranks every job without one. */
 void engine_set_priority(struct engine *engine, struct job *job, double added, double system);
@@ -259,6 +270,8 @@ struct run *engine_find_run(const struct engine *engine, uint64_t attempt); /* O
 enum wish engine_wish(const struct run *run);
 void engine_repeat_wish(struct engine *engine, struct run *run); /* As if it had changed. */
 void engine_run_started(struct engine *engine, struct run *run, int64_t start_ms);
+
+/* Its host says whether its processes have stopped, as a licence must before it passes on. */
 void engine_run_halted(struct run *run, bool halted);
 void engine_run_used(struct engine *engine, struct run *run, int64_t cpu_ms); /* In all so far. */
 

@@ -7,12 +7,14 @@
 
 #include <uthash.h>
 
+/* An attempt's part of a pool. */
 struct tenant {
     int64_t end_ms; /* Expected. */
     int64_t amount;
     struct run *run;
 };
 
+/* A reservation's. */
 struct booking {
     struct reservation *reservation;
     int64_t amount;
@@ -38,6 +40,7 @@ struct latch {
     char *comment;
 };
 
+/* The resources by whose free amounts hosts are indexed. See supply/index.c. */
 enum ladder {
     LADDER_SLOTS = RESOURCE_SLOTS,
     LADDER_MEMORY = RESOURCE_MEMORY,

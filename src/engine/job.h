@@ -277,6 +277,7 @@ struct standing {
     uint32_t waiting_abroad; /* Of the whole job's elements. */
 };
 
+/* One submission, or an offshoot of one. */
 struct job {
     job_id id;
     struct party *party; /* Both NULL once it has finished. */
@@ -299,7 +300,7 @@ struct job {
     uint32_t backfills_before; /* Its queue's count, when it came. */
     struct standing *standing; /* Or NULL. */
     struct watch *dependency;
-    struct link *watchers;
+    struct watch_link *watchers;
     struct heap_node alarm;
     struct job *prev; /* In its queue. */
     struct job *next;
@@ -316,6 +317,7 @@ struct job {
     unsigned frailty : 2;
 };
 
+/* Whether a condition holds, and whether that can still change. */
 enum verdict {
     VERDICT_NOT_YET,
     VERDICT_NEVER,
@@ -327,9 +329,9 @@ enum verdict {
 struct watch {
     struct job *job; /* Whose condition this is, or NULL. */
     void *owner;     /* Otherwise the caller's to use. */
-    struct step *steps;
+    struct watch_step *steps;
     size_t step_count;
-    struct link *links;
+    struct watch_link *links;
     size_t link_count;
     enum verdict verdict;
     bool stale;

@@ -2,7 +2,6 @@
  * Unless something ranks them, that is the most free slots first, and the index gives that order
  * without a look at any host that is not asked. */
 #include "engine/decide/decide.h"
-#include "engine/supply/keepsakes.h"
 
 /* Whether every reservation would be in the trial's way. */
 static bool meets_all_reservations(const struct trial *trial)

@@ -8,6 +8,7 @@
 /* After every attempt that there is now has ended. */
 #define END_OF_TIME_MS (2 * UNKNOWN_MS)
 
+/* The state of the hosts that a trial supposes. */
 enum outlook {
     OUTLOOK_NOW,
     OUTLOOK_LATER,    /* At `start_ms`, if attempts end as expected. */
@@ -24,6 +25,7 @@ struct diagnosis {
 /* A serial before that of any reservation. */
 #define FIRST_OF_LEVEL 0
 
+/* One job, and the terms on which it is tried. */
 struct trial {
     struct engine *engine;
     struct job *job;
@@ -88,30 +90,33 @@ enum {
     MOST_WEIGHTS = 4 * REQUEST_MAX_AMOUNTS + 2
 };
 
-/* The engine has one, whose memory every trial uses again. */
+/* The tasks of one group that a trial has placed on one host. */
+struct portion {
+    struct host *host;
+    const struct task_group *group;
+    int64_t tasks;
+    size_t group_index;
+};
+
+struct claim_range {
+    size_t first;
+    size_t end;
+};
+
+/* What the last trial claimed. The engine has one, whose memory every trial uses again. */
 struct plan {
-    VEC(struct holding) claims; /* The first is the slots on the first host. */
-    VEC(struct portion {
-        struct host *host;
-        const struct task_group *group;
-        int64_t tasks;
-        size_t group_index;
-    })
-    portions;            /* Of the claims, if the job picks units, has lapses or stands in. */
-    struct arena picked; /* Holds the picks of grants, until room is next looked for. */
+    VEC(struct holding) claims;   /* The first is the slots on the first host. */
+    VEC(struct portion) portions; /* If the job picks units, has lapses or stands in. */
+    struct arena picked;          /* Holds the picks of grants, until room is next looked for. */
     victim_list victims;
-    struct claim_range {
-        size_t first;
-        size_t end;
-    } of_group[REQUEST_MAX_GROUPS];
+    struct claim_range of_group[REQUEST_MAX_GROUPS];
     uint64_t placings;
     struct bits touched;   /* By the victims being tried, and the reservations passed over. */
     struct bits shortlist; /* Of a forecast. */
     int shortlist_rung;    /* The lowest that any of them stands on. */
     VEC(int64_t) times;
     VEC(struct candidate) candidates;
-    double
-        pack_weights[MOST_WEIGHTS]; /* For the slots, and each amount of the group being ranked. */
+    double pack_weights[MOST_WEIGHTS]; /* For the slots, then each amount of the group. */
     double spread_weights[MOST_WEIGHTS];
     struct task_group retiled[REQUEST_MAX_GROUPS]; /* See trial_group(). */
 };
@@ -190,7 +195,7 @@ static inline struct amount trial_amount(const struct trial *trial, const struct
  * to pass. If passing is not monotone, the answer passes and the number before it does not. */
 int64_t search_least(int64_t bound, bool (*passes)(void *context, int64_t number), void *context);
 
-/* room.c */
+/* room.c: how much of one pool a trial can have. */
 
 /* From when the trial can have what the attempt holds in the pool, with no victim lifted: 0 if it
  * can already, or NEVER_MS. */
@@ -222,7 +227,7 @@ int64_t pool_room(const struct trial *trial, const struct pool *pool);
 const struct reservation *pool_obstacle(const struct trial *trial, const struct pool *pool,
                                         int64_t amount);
 
-/* allowance.c */
+/* allowance.c: what limits, quotas and guarantees leave it. */
 
 int64_t meter_room(const struct trial *trial, const struct meter *meter, const struct host *host);
 
@@ -262,7 +267,7 @@ bool trial_claim_idle(struct trial *trial, struct host *host);
 void plan_undo(const struct trial *trial);
 void plan_free(struct plan *plan);
 
-/* candidates.c */
+/* candidates.c: the hosts worth asking. */
 
 void candidates_begin(struct placing *placing);
 struct host *candidates_next(struct placing *placing); /* The best first. NULL at the end. */
@@ -281,14 +286,14 @@ bool host_is_overloaded(const struct trial *trial, const struct host *host);
 int64_t rebalance_due_ms(const struct engine *engine); /* Or NEVER_MS. */
 void rebalance_if_due(struct engine *engine);
 
-/* stand_ins.c */
+/* stand_ins.c: for the jobs of steward.h. */
 
 void steward_consider(const struct trial *trial, size_t group, int64_t task);
 int64_t stand_in_place(struct trial *trial, size_t group); /* Returns how many found room. */
 bool stand_in_is_hopeless(const struct trial *trial); /* Whoever it preempts. It costs little. */
 void stand_in_hand_over(const struct trial *trial, const struct grant *grant);
 
-/* offer.c */
+/* offer.c: what one host takes. */
 
 /* The fewest tasks that a host must take to be of use. */
 int64_t placing_least_share(const struct placing *placing);
@@ -339,7 +344,7 @@ int64_t tour_allowance(const struct tour *tour, const struct host *host);
 void tour_note_claim(struct tour *tour, const struct host *host, int64_t tasks);
 bool tour_conclude(struct tour *tour);
 
-/* place.c */
+/* place.c: every group on hosts, or nothing. */
 
 struct trial trial_for(struct engine *engine, struct job *job, enum outlook outlook);
 
@@ -371,7 +376,7 @@ bool trial_fits(struct trial *trial); /* Leaves nothing claimed. */
 bool trial_place_any_choice(struct trial *trial);
 bool trial_fits_any_choice(struct trial trial);
 
-/* prey.c */
+/* prey.c: whom a job may preempt. */
 
 /* The first moment from now on at which nothing spares the running attempt, or NEVER_MS. */
 int64_t run_exposed_ms(const struct trial *trial, const struct run *run);
@@ -391,7 +396,7 @@ void victim_lift(const struct trial *trial, const struct victim *victim, bool li
 void prey_lift_all(struct trial *trial, victim_list *prey);
 void prey_lower_all(const struct trial *trial, const victim_list *prey);
 
-/* victims.c */
+/* victims.c: which of those it does. */
 
 /* Finds the fewest victims that let the job start. They and its holdings are left in the plan. */
 bool trial_preempt(struct trial *trial, struct grant *grant);
@@ -435,7 +440,7 @@ void reservations_borrow(struct engine *engine, int64_t level);
 /* After a level's jobs: drops the reservations of those that have been overtaken. */
 void reservations_prune(struct engine *engine, int64_t level);
 
-/* started.c */
+/* started.c: run windows, deadlines and resuming. */
 
 void queue_follow_run_window(struct engine *engine, struct queue *queue);
 void queue_resume_runs(struct engine *engine, struct queue *queue);
@@ -449,15 +454,17 @@ struct clash run_units_in_use(const struct run *run);
 const struct host *run_host_of_other_user(const struct engine *engine, const struct run *run);
 bool run_may_resume(const struct engine *engine, const struct run *run);
 
-/* demand.c */
+/* demand.c: which owners of a guarantee wait for room. */
 
 void demand_review(struct engine *engine);
 
-/* reviews.c */
+/* reviews.c: attempts that have reached a set time. */
 
+/* When it is next to be looked at, or NEVER_MS. */
+int64_t run_next_review_ms(const struct engine *engine, const struct run *run);
 void runs_review(struct engine *engine);
 
-/* turn.c */
+/* turn.c: one job's turn in a pass. */
 
 enum turn_result {
     TURN_REFUSED,
@@ -477,7 +484,7 @@ enum turn_result job_take_turn(struct engine *engine, struct job *job, bool soft
 /* The job that holds up a strict queue, and has no reservation, may pass its soft limits. */
 void queue_let_head_borrow(struct engine *engine, const struct queue *queue);
 
-/* diagnosis.c */
+/* diagnosis.c: the notes that a trial takes. */
 
 void diagnose(struct diagnosis *diagnosis, struct reason reason); /* Accepts NULL. */
 void diagnose_shortage(const struct trial *trial, const struct host *host, const struct pool *pool,

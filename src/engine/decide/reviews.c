@@ -7,6 +7,41 @@ enum {
     MOST_JOBS_ASKED = 100
 };
 
+static int64_t next_extension_ms(const struct run *run, int64_t ran_ms)
+{
+    const struct extension *extension = &job_queue(run->job)->policy->extension;
+    if (!extension->base_ms || run->shielded)
+        return NEVER_MS;
+    if (run->last_run_ms)
+        return run->last_run_ms;
+    if (ran_ms < extension->base_ms)
+        return extension->base_ms;
+    return ran_ms + extension->step_ms - (ran_ms - extension->base_ms) % extension->step_ms;
+}
+
+/* When the reservation that it names ends it, or NEVER_MS. */
+static int64_t run_reservation_end_ms(const struct engine *engine, const struct run *run)
+{
+    const struct reservation *reservation = run->job->party->advance;
+    if (!reservation || reservation->advance->outlived)
+        return NEVER_MS;
+    int64_t end_ms = reservation_next(engine, reservation, false, run->dispatch_ms);
+    /* It was forced to start at another time, or has been given the reservation since. */
+    return end_ms > run->dispatch_ms ? end_ms : NEVER_MS;
+}
+
+int64_t run_next_review_ms(const struct engine *engine, const struct run *run)
+{
+    if (run->ending != ENDING_NATURAL)
+        return NEVER_MS;
+    int64_t review_ms = run_reservation_end_ms(engine, run);
+    if (run->state != STATE_RUNNING)
+        return review_ms;
+    int64_t ran_ms = run_ran_ms(run, engine->now_ms);
+    int64_t own_ms = MIN(run_next_lapse_ms(run, ran_ms), next_extension_ms(run, ran_ms));
+    return MIN(review_ms, time_after(run->dispatch_ms + run->paused_ms, own_ms));
+}
+
 static void lift_overdue(const struct trial *trial, const struct queue *queue, bool lifted)
 {
     for (struct run *run = queue->runs; run; run = run->queue_next)

@@ -1,5 +1,5 @@
 /* charges.c - every account that an attempt is entered in. */
-#include "engine/order/order.h"
+#include "engine/decide/decide.h"
 
 int64_t run_ran_ms(const struct run *run, int64_t now_ms)
 {

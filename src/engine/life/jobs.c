@@ -72,6 +72,30 @@ void job_take_terms(const struct engine *engine, struct job *job, const struct j
     job_stem(job)->standing->revision = terms->revision;
 }
 
+void job_take_filing(struct engine *engine, struct job *job, struct queue *queue,
+                     const struct charge *charge, const struct request *asked)
+{
+    job->party = party_take(engine, queue, charge);
+    job->shape = shape_take(engine, job->party, asked);
+}
+
+void job_drop_filing(struct engine *engine, struct job *job)
+{
+    shape_drop(engine, job->shape);
+    party_drop(engine, job->party);
+    job->shape = NULL;
+    job->party = NULL;
+}
+
+void job_imagine(struct engine *engine, struct job *job, const struct admission *admission)
+{
+    *job = (struct job){.submit_ms = engine->now_ms,
+                        .run_limit_ms = admission->run_limit_ms,
+                        .counts[STATE_PENDING] = 1,
+                        .marks = &job->only_mark};
+    job_take_filing(engine, job, admission->queue, &admission->charge, &admission->request);
+}
+
 struct job *job_create(struct engine *engine, const struct job_terms *terms, size_t extra_bytes)
 {
     struct party *party = party_take(engine, terms->queue, &terms->charge);

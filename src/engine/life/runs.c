@@ -1,6 +1,5 @@
 /* runs.c - attempts: from dispatch, through suspension, to their end. */
 #include "engine/order/order.h"
-#include "engine/supply/keepsakes.h"
 
 /* Long enough that a broken host does not spin, and short enough that a mended one is used. */
 #define FAILED_LAUNCH_REST_MS (5 * SECOND_MS)

@@ -3,22 +3,22 @@
  * costs the links of the job that changed, however many jobs a test covers. */
 #include "engine/internal.h"
 
-struct step {
+struct watch_step {
     struct clause clause; /* Without its names and ids. */
     size_t verdicts[VERDICT_FOR_GOOD + 1];
-    struct link *links;
+    struct watch_link *links;
     size_t link_count;
 };
 
-struct link {
+struct watch_link {
     struct watch *watch;
-    struct step *step;
+    struct watch_step *step;
     struct job *target; /* NULL once it has finished. */
     enum verdict verdict;
     job_id id;
     struct job *partner; /* The target of a paired test, which it pins; or NULL. */
-    struct link *prev;
-    struct link *next;
+    struct watch_link *prev;
+    struct watch_link *next;
 };
 
 /* The elements that a test looks at. */
@@ -123,7 +123,7 @@ static enum verdict both(enum verdict a, enum verdict b)
     return MIN(a, b);
 }
 
-static enum verdict paired_verdict(const struct step *step, uint32_t position)
+static enum verdict paired_verdict(const struct watch_step *step, uint32_t position)
 {
     enum verdict verdict = VERDICT_FOR_GOOD;
     EACH (link, step->links, step->link_count) {
@@ -134,7 +134,7 @@ static enum verdict paired_verdict(const struct step *step, uint32_t position)
     return verdict;
 }
 
-static enum verdict step_verdict(const struct step *step, uint32_t position)
+static enum verdict step_verdict(const struct watch_step *step, uint32_t position)
 {
     enum verdict verdict = VERDICT_FOR_GOOD;
     if (step->clause.paired && position != NO_POSITION)
@@ -190,7 +190,7 @@ void watch_find_open(struct watch *watch)
     }
 }
 
-static void attach(struct link *link, struct job *target)
+static void attach(struct watch_link *link, struct job *target)
 {
     link->verdict = target ? judge(target, &link->step->clause) : VERDICT_NEVER;
     link->step->verdicts[link->verdict]++;
@@ -223,12 +223,13 @@ bool engine_needs_job(const struct engine *engine, job_id id)
     return map_get(&engine->jobs, id) || map_get(&engine->mentions, id);
 }
 
-static void add_link(struct engine *engine, struct watch *watch, struct step *step, job_id id)
+static void add_link(struct engine *engine, struct watch *watch, struct watch_step *step, job_id id)
 {
     struct job *target = engine_find_job(engine, id);
     mention(engine, id);
-    struct link *link = &watch->links[watch->link_count++];
-    *link = (struct link){watch, step, .id = id, .partner = step->clause.paired ? target : NULL};
+    struct watch_link *link = &watch->links[watch->link_count++];
+    *link =
+        (struct watch_link){watch, step, .id = id, .partner = step->clause.paired ? target : NULL};
     step->link_count++;
     if (link->partner)
         engine_pin(target);
@@ -245,7 +246,7 @@ struct watch *engine_watch(struct engine *engine, const struct condition *condit
     watch->steps = xcalloc(condition->clause_count, sizeof *watch->steps);
     watch->links = xcalloc(links, sizeof *watch->links);
     EACH (clause, condition->clauses, condition->clause_count) {
-        struct step *step = &watch->steps[watch->step_count++];
+        struct watch_step *step = &watch->steps[watch->step_count++];
         step->clause = *clause;
         step->clause.name = NULL;
         step->clause.jobs = NULL;
@@ -272,7 +273,7 @@ struct watch *watch_copy(struct engine *engine, const struct watch *watch, struc
         copy->steps[i].links = copy->links + (watch->steps[i].links - watch->links);
     }
     for (size_t i = 0; i < watch->link_count; i++) {
-        struct link *link = &copy->links[i];
+        struct watch_link *link = &copy->links[i];
         *link = watch->links[i];
         mention(engine, link->id);
         link->watch = copy;
@@ -346,7 +347,7 @@ typedef VEC(struct watch *) watch_list;
 /* A finished job has nothing more to tell, so its links are cut and it can be forgotten. */
 static void tell_watchers(struct job *job, watch_list *stale)
 {
-    struct link *link;
+    struct watch_link *link;
     DL_FOREACH (job->watchers, link) {
         enum verdict verdict = judge(job, &link->step->clause);
         if ((verdict != link->verdict || link->partner) && !link->watch->stale) {

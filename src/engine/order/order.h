@@ -26,6 +26,13 @@ enum aim {
     AIMS,
 };
 
+struct kin_lane {
+    int octaves;    /* Of memory and duration. */
+    uint32_t index; /* The lane's. */
+    struct lane *lane;
+};
+
+/* Waiting jobs that have the same request and rights, but for their needs. */
 struct kin {
     struct interned interned;
     struct staircase refused[AIMS];
@@ -35,12 +42,7 @@ struct kin {
     bool only_travels;
     uint32_t outlets; /* As job_outlets(). */
     struct queue *queue;
-    VEC(struct kin_lane {
-        int octaves;    /* Of memory and duration. */
-        uint32_t index; /* The lane's. */
-        struct lane *lane;
-    })
-    lanes;
+    VEC(struct kin_lane) lanes;
 };
 
 struct lane {
@@ -84,6 +86,7 @@ struct lineup {
     struct lineup *stale_next;
 };
 
+/* A turn's place among its siblings. */
 struct seat {
     struct rank rank;
     struct turn *turn;
@@ -120,6 +123,7 @@ struct accrual {
     double rate;
 };
 
+/* One account of a share tree: a user, a group, or a piece of work. */
 struct share_node {
     struct interned interned;
     const char *path;
@@ -205,7 +209,7 @@ void order_catch_up(struct engine *engine);
 /* Cleared, and good until the next call. */
 struct buffer *order_key(struct engine *engine);
 
-/* filing.c */
+/* parties.c */
 
 struct party *party_take(struct engine *engine, struct queue *queue, const struct charge *charge);
 struct party *party_find(struct engine *engine, const struct queue *queue,
@@ -216,19 +220,13 @@ void party_unbind(struct engine *engine, struct party *party);
 struct subject charge_subject(const struct engine *engine, const struct charge *charge,
                               struct arena *arena);
 
+/* shapes.c */
+
 struct shape *shape_take(struct engine *engine, const struct party *party,
                          const struct request *asked);
 void shape_drop(struct engine *engine, struct shape *shape);
 void shape_bind(struct engine *engine, struct shape *shape);
 void shape_unbind(struct engine *engine, struct shape *shape);
-
-/* Its party and its shape. */
-void job_take_filing(struct engine *engine, struct job *job, struct queue *queue,
-                     const struct charge *charge, const struct request *asked);
-void job_drop_filing(struct engine *engine, struct job *job);
-
-/* Makes a job of one element that is only to be tried. Drop its filing afterwards. */
-void job_imagine(struct engine *engine, struct job *job, const struct admission *admission);
 
 /* lanes.c */
 

@@ -1,4 +1,5 @@
-#include "engine/supply/keepsakes.h"
+/* keepsakes.c - what jobs have left on a host, and others like them would find there. */
+#include "engine/supply/supply.h"
 
 /* The last place, if it has none. */
 static size_t place_of(const struct host *host, uint64_t keepsake)

@@ -72,6 +72,11 @@ struct class_state {
     bool guaranteed;
 };
 
+struct guaranteed_host {
+    int64_t total;
+    int64_t free;
+};
+
 struct guarantee_state {
     const struct guarantee *guarantee;
     struct host_set *hosts;
@@ -80,11 +85,7 @@ struct guarantee_state {
     int64_t total;          /* Units, on open hosts. */
     int64_t free;
     int64_t claimed;
-    VEC(struct guaranteed_host {
-        int64_t total;
-        int64_t free;
-    })
-    by_host;
+    VEC(struct guaranteed_host) by_host;
     struct class_state **owners; /* By entitlement. */
     double *used;
 };
@@ -194,12 +195,16 @@ static inline void host_prefetch_tenants(const struct host *host)
         PREFETCH_VEC(pool->tenants);
 }
 
+/* keepsakes.c */
+bool host_has_keepsake(const struct host *host, uint64_t keepsake);
+void host_gain_keepsake(struct host *host, uint64_t keepsake); /* The stalest may make room. */
+
 /* reports.c */
 void host_refresh_values(struct engine *engine, struct host *host);
 struct attribute *attributes_copy(struct arena *arena, const struct attribute *from, size_t count);
 bool values_differ(const struct value *a, const struct value *b);
 
-/* layout.c */
+/* layout.c: a host's processors and devices. */
 const struct attribute *host_attribute(const struct host *host,
                                        const char *resource); /* Or NULL. */
 
@@ -238,7 +243,7 @@ void gauges_note_start(const struct engine *engine, const struct run *run);
 int64_t run_presumed_use(const struct engine *engine, const struct run *run,
                          const struct host *host, enum ladder gauge);
 
-/* readings.c */
+/* readings.c: values that one host measures for many. */
 void readings_bind(struct engine *engine); /* Before the hosts. */
 void readings_bind_host(struct engine *engine, struct host *host);
 void readings_resume(struct engine *engine); /* After them. */
@@ -320,7 +325,7 @@ static inline int64_t run_amount(const struct run *run, size_t resource)
     return holdings_of(run->holdings, run->holding_count, resource);
 }
 
-/* meters.c */
+/* meters.c: limits, as running counters. */
 
 /* Every meter that the party's jobs are charged to, each with one more use. */
 struct meters meters_take(struct engine *engine, const struct queue *queue,
@@ -344,7 +349,7 @@ void meter_charge(struct meter *meter, const struct holding *holdings, size_t co
                   int sign);
 #define USE_FIELD(name) offsetof(struct use, name)
 
-/* extents.c */
+/* extents.c: whose a job is, and how large. */
 const char *charge_credential(const struct charge *charge, const struct queue *queue,
                               enum credential_kind kind); /* Empty if it has none. */
 double job_equivalents(const struct engine *engine, const struct job *job);
@@ -353,7 +358,7 @@ int64_t run_size(const struct run *run, enum job_size size);
 const char *job_size_name(enum job_size size); /* NULL for SIZE_JOBS. */
 void extents_bind(struct engine *engine);
 
-/* quotas.c */
+/* quotas.c: queue trees. */
 void quotas_bind(struct engine *engine);
 void quotas_unbind(struct engine *engine);
 struct branch_state *quotas_find(const struct engine *engine, const char *name); /* Or NULL. */
@@ -397,7 +402,7 @@ bool guarantee_lends_to(const struct guarantee *guarantee, const struct queue *q
 int64_t guarantee_taken(const struct engine *engine, const struct guarantee_state *state,
                         const struct host *host, bool ever);
 
-/* calendar.c */
+/* calendar.c: windows and advance reservations. */
 void calendar_bind(struct engine *engine);
 void calendar_unbind(struct engine *engine);
 

@@ -1,4 +1,4 @@
-/* internal.h - what the rest of the engine asks of forwarding. */
+/* hooks.h - what the rest of the engine asks of forwarding. */
 #pragma once
 
 #include "engine/abroad/abroad.h"
