@@ -54,6 +54,12 @@ int scenarios_run(const char *file, const struct scenario *scenarios, size_t cou
 
 #define NORMAL(body) QUEUE("normal", body)
 #define GROUPS(rows) SECTION("UserGroup", "GROUP_NAME GROUP_MEMBER\n" rows)
+#define SIM(keys) .applications = SECTION("Application", "NAME = sim\n" keys)
+
+/* Parts of a job. */
+#define IN_SIM .application = "sim"
+#define TEN .indices = "1-10"
+#define NEEDS(amounts) .requirement = "rusage[" amounts "]"
 
 /* The clock starts at 00:00 UTC on this day. */
 #define TODAY "Wed Sep 27 "
@@ -95,3 +101,4 @@ int scenarios_run(const char *file, const struct scenario *scenarios, size_t cou
 #define PROSPECTS(id, want) CUE(PROSPECTS, want, id)
 #define WISH(id, want) CUE(WISH, want, id)                     /* "run", "warn", "stop" or "end" */
 #define SHARES(queue, want) CUE(SHARES, want, .name = (queue)) /* "ann=0.333 bob=0.541" */
+#define ANN(priority) SHARES("normal", "ann=" #priority)

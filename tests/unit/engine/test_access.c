@@ -3,9 +3,7 @@
 #define GOLD(access)                                                                               \
     .classes = SECTION("ServiceClass", "NAME = gold\nGOALS = [GUARANTEE]\nACCESS_CONTROL "         \
                                        "= " access)
-#define SIM(keys) .applications = SECTION("Application", "NAME = sim\n" keys)
 #define IN_GOLD .service_class = "gold"
-#define IN_SIM .application = "sim"
 
 static const struct scenario scenarios[] = {
     {"a user without a share",

@@ -3,7 +3,6 @@
 #define RESERVATION(keys) .resources = SECTION("Reservation", "NAME = course\n" keys)
 #define ONE_TO_TWO "START_TIME = 1972-09-27T01:00Z\nEND_TIME = 1972-09-27T02:00Z\n"
 #define KEPT "the room that it needs on h1 is kept for reservation course"
-#define TEN .indices = "1-10"
 
 static const struct scenario scenarios[] = {
     {"with no users it is kept empty",

@@ -16,7 +16,6 @@
                 WAIT(HOURS(2)), USE_CPU_TIME(1, HOURS(3)), __VA_ARGS__                             \
         }                                                                                          \
     }
-#define ANN(priority) SHARES("normal", "ann=" #priority)
 
 static const struct scenario scenarios[] = {
     {"an idle user with one share has 0.333",

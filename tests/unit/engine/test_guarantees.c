@@ -8,7 +8,6 @@
     .resources = POOL_OF(type, owners, keys), .classes = CLASS("gold", "") CLASS("silver", "")
 #define LENDING(policies) POOL("slots", "[gold, 4]", "LOAN_POLICIES = " policies)
 #define GAPS "BACKFILL = Y\nRUNLIMIT = 60\nINTERRUPTIBLE_BACKFILL = 60\n"
-#define TEN .indices = "1-10"
 #define GOLD .service_class = "gold"
 #define PREEMPTING(keys) NORMAL("") QUEUE("high", "PRIORITY = 9\nPREEMPTION = PREEMPTIVE\n" keys)
 

@@ -2,13 +2,10 @@
  * queues. scripts/check_keys.py takes each out in turn, and its scenario must then fail. */
 #include "engine/scenario.h"
 
-#define SIM(keys) .applications = SECTION("Application", "NAME = sim\n" keys)
-#define IN_SIM .application = "sim"
 #define URGENT NORMAL("") QUEUE("high", "PRIORITY = 9\nPREEMPTION = PREEMPTIVE")
 #define RESOURCE(column, value)                                                                    \
     .shared = SECTION("Resource", "RESOURCENAME TYPE " column "\nlic Numeric " value),             \
     .cluster = SECTION("ResourceMap", "RESOURCENAME LOCATION\nlic (2@[all])")
-#define NEEDS(amount) .requirement = "rusage[" amount "]"
 
 /* 10 shares. 4 slots and 2 GPUs have run for 2 of their 5 hours, and used 3 hours of CPU. With
  * the default factors that is a load of 18.5, and of 5.1 once the job has ended. */
@@ -21,7 +18,6 @@
                 USE_CPU_TIME(1, HOURS(3)), __VA_ARGS__                                             \
         }                                                                                          \
     }
-#define ANN(priority) SHARES("normal", "ann=" #priority)
 
 /* A job of the profile has started, and is to run for 100 minutes. */
 #define GUARD(key, ...)                                                                            \

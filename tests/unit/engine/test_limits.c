@@ -1,6 +1,5 @@
 #include "engine/scenario.h"
 
-#define TEN .indices = "1-10"
 #define LIMIT(keys) .resources = SECTION("Limit", "NAME = cap\n" keys)
 #define USER_ROWS(column, rows)                                                                    \
     .users = GROUPS("team (ann bob)") SECTION("User", "USER_NAME " column "\n" rows)

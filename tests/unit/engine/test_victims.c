@@ -2,7 +2,6 @@
 
 #define HIGH(keys) QUEUE("high", "PRIORITY = 9\n" keys)
 #define QUEUES(low_keys) NORMAL(low_keys) HIGH("PREEMPTION = PREEMPTIVE")
-#define SIM(keys) .applications = SECTION("Application", "NAME = sim\n" keys)
 #define CONTEST(want) JOB(.slots = 1), STATES("R"), JOB("high"), STATES(want)
 #define MAY(name, queues, want)                                                                    \
     {                                                                                              \
@@ -46,7 +45,6 @@
     }
 #define WIDE_THEN_NARROW                                                                           \
     JOB(.slots = 2), WAIT(60), JOB(.indices = "1-2"), WAIT(60), JOB("high", .slots = 2)
-#define NEEDS(resource) .requirement = "rusage[" resource "]"
 
 static const struct scenario scenarios[] = {
     {"a victim does not resume into the room of a stopped job",
