@@ -1,8 +1,8 @@
-/* handover.c - room that passes from one attempt to another: by preemption, or as tasks leave. */
+/* handover.c - room that passes from one attempt to another, and the wait until it really has. */
 #include "engine/supply/supply.h"
 
-void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues,
-               struct element_name other)
+static void evict_for(struct engine *engine, struct run *run, enum ending ending, bool requeues,
+                      struct element_name other)
 {
     enum job_state state = run->state == STATE_STOPPED ? STATE_STOPPED : STATE_SUSPENDED;
     run_leave_state(engine, run);
@@ -19,12 +19,17 @@ void run_evict(struct engine *engine, struct run *run, enum ending ending, bool 
     engine_gained(engine);
 }
 
+void run_evict(struct engine *engine, struct run *run, enum ending ending, bool requeues)
+{
+    evict_for(engine, run, ending, requeues, (struct element_name){0});
+}
+
 void run_preempt(struct engine *engine, struct run *run, enum lift how, struct element_name by)
 {
     run->preemptions++;
     if (how == LIFT_EVICT) {
         bool requeues = job_queue(run->job)->policy->preempt_action != PREEMPT_KILL;
-        run_evict(engine, run, ENDING_PREEMPTED, requeues, by);
+        evict_for(engine, run, ENDING_PREEMPTED, requeues, by);
         return;
     }
     run_set_state(engine, run, STATE_SUSPENDED);
@@ -129,59 +134,4 @@ void runs_notice_halts(struct engine *engine)
         const struct run *run = engine_find_run(engine, *attempt);
         engine->pass_due |= run && run->halted;
     }
-}
-
-int64_t run_tasks_on(const struct run *run, const struct host *host)
-{
-    int64_t tasks = 0;
-    EACH (holding, run->holdings, run->holding_count)
-        tasks += holding->host == host && holding->number == RESOURCE_SLOTS ? holding->amount : 0;
-    return tasks;
-}
-
-/* What a holding on their host keeps when so many of a group's tasks leave. */
-static int64_t amount_kept(const struct holding *holding, const struct task_group *group,
-                           int64_t tasks, bool vacates)
-{
-    const struct amount *amount = group_amount(group, holding->resource);
-    bool shared = holding->pool && holding->pool->shared;
-    if (holding->number == RESOURCE_SLOTS)
-        return holding->amount - tasks;
-    if (vacates && (!shared || (amount && amount->scope != SCOPE_PER_POOL)))
-        return 0;
-    if (amount && amount->scope == SCOPE_PER_TASK)
-        return MAX(holding->amount - amount_for(amount, tasks), 0);
-    return holding->amount + (text_equal(holding->resource, IDLE_SLOTS) ? tasks : 0);
-}
-
-/* The first holding stays even when it is empty, since it names the host that leads. */
-bool engine_run_release(struct engine *engine, struct run *run, struct host *host, size_t group,
-                        int64_t tasks)
-{
-    const struct request *request = run_request(run);
-    int64_t present = run_tasks_on(run, host);
-    if (group >= request->group_count || tasks < 1 || tasks > present || tasks == run->slots)
-        return false;
-    run_charge(engine, run, -1);
-    size_t kept = 0;
-    EACH (holding, run->holdings, run->holding_count) {
-        if (holding->host == host)
-            holding->amount =
-                amount_kept(holding, &request->groups[group], tasks, tasks == present);
-        if (holding->host == host && holding_group(holding) == group)
-            holding->amount = MAX(holding->amount - tasks, 0);
-        bool vacated = holding->host == host && tasks == present;
-        if (holding->amount || !kept || (!vacated && (run->picks || !holding->pool)))
-            run->holdings[kept++] = *holding;
-    }
-    run->holding_count = kept;
-    run->slots -= tasks;
-    /* Nobody knows which units the tasks that left had, so all are kept while any task stays. */
-    if (run->picks && tasks == present)
-        run_drop_picks(run, host);
-    run_charge(engine, run, 1);
-    run_record(engine, run, (struct job_event){.kind = EVENT_TASKS_RELEASED});
-    run_note_change(engine, run, false);
-    engine_gained(engine);
-    return true;
 }

@@ -6,6 +6,7 @@
  * So one refusal rules out a lane for every user, and one full limit rules out a whole lineup. */
 #pragma once
 
+#include "engine/order/past.h"
 #include "engine/supply/supply.h"
 
 /* Refusals: whatever needs at least as much as one of the steps. They stand for one epoch. */
@@ -25,6 +26,13 @@ enum aim {
     AIMS,
 };
 
+struct kin_lane {
+    int octaves;    /* Of memory and duration. */
+    uint32_t index; /* The lane's. */
+    struct lane *lane;
+};
+
+/* Waiting jobs that have the same request and rights, but for their needs. */
 struct kin {
     struct interned interned;
     struct staircase refused[AIMS];
@@ -34,12 +42,7 @@ struct kin {
     bool only_travels;
     uint32_t outlets; /* As job_outlets(). */
     struct queue *queue;
-    VEC(struct kin_lane {
-        int octaves;    /* Of memory and duration. */
-        uint32_t index; /* The lane's. */
-        struct lane *lane;
-    })
-    lanes;
+    VEC(struct kin_lane) lanes;
 };
 
 struct lane {
@@ -83,6 +86,7 @@ struct lineup {
     struct lineup *stale_next;
 };
 
+/* A turn's place among its siblings. */
 struct seat {
     struct rank rank;
     struct turn *turn;
@@ -119,6 +123,7 @@ struct accrual {
     double rate;
 };
 
+/* One account of a share tree: a user, a group, or a piece of work. */
 struct share_node {
     struct interned interned;
     const char *path;
@@ -198,10 +203,13 @@ void order_bind(struct engine *engine);
 void order_unbind(struct engine *engine);
 void order_free(struct order *order);
 
+/* Between passes, for whoever is to read the order: brings it up to the present. */
+void order_catch_up(struct engine *engine);
+
 /* Cleared, and good until the next call. */
 struct buffer *order_key(struct engine *engine);
 
-/* filing.c */
+/* parties.c */
 
 struct party *party_take(struct engine *engine, struct queue *queue, const struct charge *charge);
 struct party *party_find(struct engine *engine, const struct queue *queue,
@@ -211,6 +219,8 @@ void party_bind(struct engine *engine, struct party *party);
 void party_unbind(struct engine *engine, struct party *party);
 struct subject charge_subject(const struct engine *engine, const struct charge *charge,
                               struct arena *arena);
+
+/* shapes.c */
 
 struct shape *shape_take(struct engine *engine, const struct party *party,
                          const struct request *asked);
@@ -246,6 +256,11 @@ bool lanes_any_live(struct engine *engine, const struct bits *lanes, enum aim ai
                     int64_t most_tasks);
 
 /* lineups.c */
+
+static inline struct job *entry_job(const struct line_entry *entry)
+{
+    return CONTAINER_OF(entry->member, struct job, place);
+}
 
 struct lineup *lineup_take(struct engine *engine, struct queue *queue, const struct charge *charge,
                            const struct subject *user);
@@ -373,11 +388,8 @@ void adaptive_learn(struct engine *engine, const struct run *run);
 
 struct share_node *share_root(struct engine *engine, const struct share_tree *tree);
 
-/* The user's account, or NULL if they have no share. One reached through `group` comes first. */
-struct share_node *share_find(struct engine *engine, struct share_node *root,
-                              const struct subject *user, const char *group);
-
-/* The account of a lineup, or NULL. One in a tree of jobs lasts until it has been dropped. */
+/* The account of a lineup, or NULL if the user has no share. One in a tree of jobs lasts until it
+ * has been dropped. */
 struct share_node *share_take(struct engine *engine, struct share_node *root,
                               const struct subject *user, const struct charge *charge);
 void share_drop(struct engine *engine, struct share_node *node); /* Accepts NULL. */
@@ -400,6 +412,7 @@ void shares_reserve(struct engine *engine, struct share_node *leaf, int64_t slot
 void shares_forward(struct engine *engine, struct share_node *leaf, int64_t slots);
 void shares_note_served(struct engine *engine, struct share_node *leaf);
 void shares_note_end(struct engine *engine, const struct run *run);
+void shares_charge_past(struct engine *engine, struct share_node *leaf, const struct past_use *use);
 
 /* accounts.c */
 
@@ -411,6 +424,8 @@ const struct account *account_blocking(const struct engine *engine, const struct
 
 /* Call as a run stops running. */
 void accounts_note_stretch(struct engine *engine, const struct run *run);
+void accounts_charge_past(struct engine *engine, const struct party *party,
+                          const struct past_use *use);
 void accounts_refresh(struct engine *engine);
 
 /* For display. `values` are LEDGER_VALUES windows, the present one first. */

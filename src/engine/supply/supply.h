@@ -67,10 +67,14 @@ struct branch_state {
 };
 
 struct class_state {
-    const struct service_class *service_class;
     int64_t waiting; /* Elements. */
     bool has_demand; /* As the pass began, one was ready and could run. For CLOSE_ON_DEMAND. */
     bool guaranteed;
+};
+
+struct guaranteed_host {
+    int64_t total;
+    int64_t free;
 };
 
 struct guarantee_state {
@@ -81,11 +85,7 @@ struct guarantee_state {
     int64_t total;          /* Units, on open hosts. */
     int64_t free;
     int64_t claimed;
-    VEC(struct guaranteed_host {
-        int64_t total;
-        int64_t free;
-    })
-    by_host;
+    VEC(struct guaranteed_host) by_host;
     struct class_state **owners; /* By entitlement. */
     double *used;
 };
@@ -195,12 +195,16 @@ static inline void host_prefetch_tenants(const struct host *host)
         PREFETCH_VEC(pool->tenants);
 }
 
+/* keepsakes.c */
+bool host_has_keepsake(const struct host *host, uint64_t keepsake);
+void host_gain_keepsake(struct host *host, uint64_t keepsake); /* The stalest may make room. */
+
 /* reports.c */
 void host_refresh_values(struct engine *engine, struct host *host);
 struct attribute *attributes_copy(struct arena *arena, const struct attribute *from, size_t count);
 bool values_differ(const struct value *a, const struct value *b);
 
-/* layout.c */
+/* layout.c: a host's processors and devices. */
 const struct attribute *host_attribute(const struct host *host,
                                        const char *resource); /* Or NULL. */
 
@@ -239,7 +243,7 @@ void gauges_note_start(const struct engine *engine, const struct run *run);
 int64_t run_presumed_use(const struct engine *engine, const struct run *run,
                          const struct host *host, enum ladder gauge);
 
-/* readings.c */
+/* readings.c: values that one host measures for many. */
 void readings_bind(struct engine *engine); /* Before the hosts. */
 void readings_bind_host(struct engine *engine, struct host *host);
 void readings_resume(struct engine *engine); /* After them. */
@@ -272,6 +276,19 @@ bool predicate_is_monotone(const struct predicate *predicate, const struct polic
 
 /* pools.c */
 
+/* The pool that the amount draws on there, or NULL. */
+static inline struct pool *host_pool(const struct host *host, const struct amount *amount)
+{
+    return amount->resource == NO_RESOURCE ? NULL : host->pools[amount->resource];
+}
+
+/* The counter that it draws on wherever it goes, or NULL. */
+static inline struct pool *universal_counter(const struct engine *engine,
+                                             const struct amount *amount)
+{
+    return amount->resource == NO_RESOURCE ? NULL : engine->supply->universal[amount->resource];
+}
+
 /* What a site's program counts as free already leaves out what a suspended attempt uses. */
 static inline bool pool_stays_held(const struct pool *pool)
 {
@@ -294,7 +311,21 @@ int64_t pool_held_after(const struct pool *pool, int64_t time_ms);
 /* All that these holdings have in one pool. */
 int64_t holdings_in(const struct holding *holdings, size_t count, const struct pool *pool);
 
-/* meters.c */
+/* All that they have of one resource, in any pool. */
+static inline int64_t holdings_of(const struct holding *holdings, size_t count, size_t resource)
+{
+    int64_t amount = 0;
+    EACH (holding, holdings, count)
+        amount += holding->number == resource ? holding->amount : 0;
+    return amount;
+}
+
+static inline int64_t run_amount(const struct run *run, size_t resource)
+{
+    return holdings_of(run->holdings, run->holding_count, resource);
+}
+
+/* meters.c: limits, as running counters. */
 
 /* Every meter that the party's jobs are charged to, each with one more use. */
 struct meters meters_take(struct engine *engine, const struct queue *queue,
@@ -302,6 +333,8 @@ struct meters meters_take(struct engine *engine, const struct queue *queue,
                           struct arena *arena);
 struct meter *meter_take(struct engine *engine, const struct limit *limit, struct bytes key);
 void meters_drop(struct engine *engine, struct meters meters);
+bool meters_include(struct meters meters, const struct meter *meter);
+bool meters_lend(struct meters meters); /* Whether preemption eases any. */
 bool meter_is_per_host(const struct meter *meter);
 bool meter_covers(const struct meter *meter, const struct host *host);
 struct use *meter_use(struct meter *meter, const struct host *host); /* Made if it is new. */
@@ -316,7 +349,7 @@ void meter_charge(struct meter *meter, const struct holding *holdings, size_t co
                   int sign);
 #define USE_FIELD(name) offsetof(struct use, name)
 
-/* extents.c */
+/* extents.c: whose a job is, and how large. */
 const char *charge_credential(const struct charge *charge, const struct queue *queue,
                               enum credential_kind kind); /* Empty if it has none. */
 double job_equivalents(const struct engine *engine, const struct job *job);
@@ -325,7 +358,7 @@ int64_t run_size(const struct run *run, enum job_size size);
 const char *job_size_name(enum job_size size); /* NULL for SIZE_JOBS. */
 void extents_bind(struct engine *engine);
 
-/* quotas.c */
+/* quotas.c: queue trees. */
 void quotas_bind(struct engine *engine);
 void quotas_unbind(struct engine *engine);
 struct branch_state *quotas_find(const struct engine *engine, const char *name); /* Or NULL. */
@@ -369,7 +402,7 @@ bool guarantee_lends_to(const struct guarantee *guarantee, const struct queue *q
 int64_t guarantee_taken(const struct engine *engine, const struct guarantee_state *state,
                         const struct host *host, bool ever);
 
-/* calendar.c */
+/* calendar.c: windows and advance reservations. */
 void calendar_bind(struct engine *engine);
 void calendar_unbind(struct engine *engine);
 
@@ -390,5 +423,4 @@ int64_t reservation_next(const struct engine *engine, const struct reservation *
                          bool stands, int64_t time_ms);
 
 /* Whether there will always again be a stretch this long without the advance reservation. */
-bool reservation_leaves_gaps(const struct engine *engine, const struct reservation *reservation,
-                             int64_t duration_ms);
+bool reservation_leaves_gaps(const struct reservation *reservation, int64_t duration_ms);
