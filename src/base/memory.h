@@ -38,3 +38,12 @@ struct bytes {
     const void *data;
     size_t size;
 };
+
+/* For comparison functions: the first of several orders that is not 0. */
+static inline int first_difference(const int *orders, size_t count)
+{
+    EACH (order, orders, count)
+        if (*order)
+            return *order;
+    return 0;
+}

@@ -8,7 +8,7 @@
 #include "wire/convert.h"
 #include "wire/home.h"
 
-struct reading {
+struct config_reading {
     struct errand errand;
     struct server *server;
     struct call *call;
@@ -23,7 +23,7 @@ struct reading {
 
 static void read_files(struct errand *errand, size_t thread)
 {
-    struct reading *reading = CONTAINER_OF(errand, struct reading, errand);
+    struct config_reading *reading = CONTAINER_OF(errand, struct config_reading, errand);
     const struct server_options *options = &reading->server->options;
     reading->config = lsf_config_read(options->config_path);
     reading->torque = torque_config_read(options->config_path);
@@ -73,7 +73,7 @@ static void on_minute(evutil_socket_t none, short what, void *context)
     arm_minute_timer(server);
 }
 
-static void adopt(struct server *server, struct reading *reading)
+static void adopt(struct server *server, struct config_reading *reading)
 {
     struct torque_config *earlier = server->torque;
     server->torque = reading->torque;
@@ -97,14 +97,15 @@ static void list_findings(struct findings findings, struct arena *arena, Pb__Rep
     }
 }
 
-static void discard(struct reading *reading)
+static void discard(struct config_reading *reading)
 {
     policy_destroy(reading->policy);
     lsf_config_destroy(reading->config);
     torque_config_destroy(reading->torque);
 }
 
-static void list_problems(const struct reading *reading, struct arena *arena, Pb__Reply *reply)
+static void list_problems(const struct config_reading *reading, struct arena *arena,
+                          Pb__Reply *reply)
 {
     list_findings(reading->config->findings, arena, reply);
     if (reading->torque)
@@ -127,7 +128,7 @@ static void warn_of_stranded_jobs(const struct engine *engine, struct arena *are
                                       (*queue)->name));
 }
 
-static void put_in_force(struct server *server, struct reading *reading, struct arena *arena,
+static void put_in_force(struct server *server, struct config_reading *reading, struct arena *arena,
                          Pb__Reply *reply)
 {
     const struct call *call = reading->call;
@@ -154,7 +155,7 @@ static void withdraw_publication(const struct server *server)
 
 static void conclude_reading(struct errand *errand)
 {
-    struct reading *reading = CONTAINER_OF(errand, struct reading, errand);
+    struct config_reading *reading = CONTAINER_OF(errand, struct config_reading, errand);
     struct server *server = reading->server;
     struct call *call = reading->call;
     struct arena arena = {0};
@@ -177,18 +178,18 @@ static void conclude_reading(struct errand *errand)
 
 void configuration_reload(struct server *server, struct call *call)
 {
-    struct reading *reading = xcalloc(1, sizeof *reading);
-    *reading = (struct reading){{read_files, conclude_reading},
-                                server,
-                                call,
-                                .to_apply = call->message->reconfigure->depth !=
-                                            PB__RECONFIGURE__DEPTH__CHECK};
+    struct config_reading *reading = xcalloc(1, sizeof *reading);
+    *reading = (struct config_reading){{read_files, conclude_reading},
+                                       server,
+                                       call,
+                                       .to_apply = call->message->reconfigure->depth !=
+                                                   PB__RECONFIGURE__DEPTH__CHECK};
     workers_give(server->config_reader, &reading->errand);
 }
 
 bool configuration_load(struct server *server, struct error *err)
 {
-    struct reading reading = {.server = server, .to_apply = true};
+    struct config_reading reading = {.server = server, .to_apply = true};
     struct arena arena = {0};
     Pb__Reply problems = PB__REPLY__INIT;
     if (!server->config_reader) {

@@ -58,15 +58,6 @@ static inline int64_t time_after(int64_t time_ms, int64_t duration_ms)
     return duration_ms >= NEVER_MS - time_ms ? NEVER_MS : time_ms + duration_ms;
 }
 
-/* For comparison functions: the first of several orders that is not 0. */
-static inline int first_difference(const int *orders, size_t count)
-{
-    EACH (order, orders, count)
-        if (*order)
-            return *order;
-    return 0;
-}
-
 /* The first node, if its time has come; or NULL. */
 static inline struct heap_node *first_due(const struct heap *heap, int64_t now_ms)
 {

@@ -21,25 +21,25 @@ static const char usage[] =
     "  sluice restore FILE [--store postgresql://...|sqlite] [--next-job N]\n"
     "  sluice import [LOG...] [--config DIR] [--next-job N]\n";
 
-struct order {
+struct invocation {
     struct strings files;
     const char *store;
     const char *config;
     int64_t next_job;
 };
 
-static bool run_backup(struct arena *arena, const struct order *order, struct error *err)
+static bool run_backup(struct arena *arena, const struct invocation *order, struct error *err)
 {
     return backup_make(arena, home_locate(arena), order->files.items[0], err);
 }
 
-static bool run_restore(struct arena *arena, const struct order *order, struct error *err)
+static bool run_restore(struct arena *arena, const struct invocation *order, struct error *err)
 {
     struct restore_options options = {order->files.items[0], order->store, order->next_job};
     return backup_restore(arena, home_to_start(arena), &options, err);
 }
 
-static bool run_import(struct arena *arena, const struct order *order, struct error *err)
+static bool run_import(struct arena *arena, const struct invocation *order, struct error *err)
 {
     const char *home = home_to_start(arena);
     struct import_options options = {
@@ -51,7 +51,7 @@ static const struct verb {
     const char *name;
     const char *letters; /* Of its options. */
     bool takes_many_files;
-    bool (*run)(struct arena *arena, const struct order *order, struct error *err);
+    bool (*run)(struct arena *arena, const struct invocation *order, struct error *err);
 } verbs[] = {
     {"backup", "", false, run_backup},
     {"restore", "sn", false, run_restore},
@@ -59,7 +59,7 @@ static const struct verb {
 };
 
 /* No error quotes a word, since any of them may be a URL with a password. */
-static bool take_option(int letter, struct order *order, struct error *err)
+static bool take_option(int letter, struct invocation *order, struct error *err)
 {
     switch (letter) {
     case 's':
@@ -77,7 +77,7 @@ static bool take_option(int letter, struct order *order, struct error *err)
     }
 }
 
-static bool parse(const struct verb *verb, int argc, char **argv, struct order *order,
+static bool parse(const struct verb *verb, int argc, char **argv, struct invocation *order,
                   struct error *err)
 {
     static const struct option known[] = {
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
 {
     helper_answer_help(argc, argv, "sluice backup, restore and import");
     const struct verb *chosen = NULL;
-    struct order order = {0};
+    struct invocation order = {0};
     struct arena arena = {0};
     struct error err;
     EACH (verb, verbs, ARRAY_LEN(verbs))

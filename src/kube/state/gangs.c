@@ -92,11 +92,9 @@ static int compare_candidates(const void *a, const void *b)
         COMPARE(first->hopeless, second->hopeless),
         COMPARE(second->pod->spec.priority, first->pod->spec.priority),
         COMPARE(first->pod->spec.created_ms, second->pod->spec.created_ms),
+        COMPARE(first->pod->serial, second->pod->serial),
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return COMPARE(first->pod->serial, second->pod->serial);
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 static void rank_candidates(struct muster *muster)

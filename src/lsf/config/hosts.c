@@ -185,11 +185,9 @@ static int compare_limits(const void *a, const void *b)
         COMPARE(first->user_slots.is_set, second->user_slots.is_set),
         COMPARE(first->user_slots.hard, second->user_slots.hard),
         COMPARE(first->user_slots.soft, second->user_slots.soft),
+        0,
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return 0;
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 static void add_user_limit(struct builder *builder, struct host_row **alike, size_t count)

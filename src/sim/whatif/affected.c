@@ -35,11 +35,9 @@ static int compare_groups(const void *a, const void *b)
         COMPARE(first->effect, second->effect),
         COMPARE(second->jobs.count, first->jobs.count),
         strverscmp(first->queue, second->queue),
+        strcmp(first->reason, second->reason),
     };
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return strcmp(first->reason, second->reason);
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 void comparison_find_affected(struct study *study, struct comparison *comparison)

@@ -73,12 +73,13 @@ static int compare_places(const void *a, const void *b)
 {
     const Pb__Unit *first = *(Pb__Unit *const *)a;
     const Pb__Unit *second = *(Pb__Unit *const *)b;
-    const int orders[] = {COMPARE(first->socket, second->socket),
-                          COMPARE(first->numa, second->numa), COMPARE(first->core, second->core)};
-    EACH (order, orders, ARRAY_LEN(orders))
-        if (*order)
-            return *order;
-    return COMPARE(first->index, second->index);
+    const int orders[] = {
+        COMPARE(first->socket, second->socket),
+        COMPARE(first->numa, second->numa),
+        COMPARE(first->core, second->core),
+        COMPARE(first->index, second->index),
+    };
+    return first_difference(orders, ARRAY_LEN(orders));
 }
 
 static void print_numa_node(struct arena *arena, const Pb__HostView *host, uint32_t node)
