@@ -1,4 +1,5 @@
 #include "controller/backup/owners.h"
+#include "base/text.h"
 
 #include "base/os/loop.h"
 #include "wire/directory.h"

@@ -185,7 +185,6 @@ static int compare_limits(const void *a, const void *b)
         COMPARE(first->user_slots.is_set, second->user_slots.is_set),
         COMPARE(first->user_slots.hard, second->user_slots.hard),
         COMPARE(first->user_slots.soft, second->user_slots.soft),
-        0,
     };
     return first_difference(orders, ARRAY_LEN(orders));
 }
