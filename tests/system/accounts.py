@@ -1,4 +1,4 @@
-"""lsb.acct, read and written as a site's own tools would."""
+"""Accounting files, read and written as a site's own tools would."""
 
 import csv
 import io
@@ -54,3 +54,11 @@ def lsf_line(job: int, end: int, *, user: str = "root", index: int = 0, ran: int
             f'"n1" "n1" {status} 60.0 "{name}" "echo ""hi""" {cpu} 0.0 {"-1 " * 17}"" "chips" '
             f'{wait} 2 "" "" {index} 2048 0 "" "" "" "" 0 "" {reason} "" -1 "/{user}" "" "" "" -1 '
             f'"" "" 16 "" 0 "" "" 0 0 3600 0 1024 "" "" -1 "" -1 0 "" 0 0 "" {ran} "run" 0\n')
+
+
+def end_line(job, user="alice", status=0, end=1600001000, queued=1600000000, more=""):
+    """As Torque writes it."""
+    return (f"09/13/2020 12:43:20;E;{job};user={user} group=staff jobname=sim-3 queue=batch "
+            f"ctime={queued} qtime={queued} etime={queued} start={end - 100} owner={user}@login1 "
+            "exec_host=n1/0+n1/1+n2/0-3 Resource_List.nodes=2:ppn=3 session=7 "
+            f"end={end} Exit_status={status} resources_used.cput=00:09:00 {more}\n")

@@ -1,9 +1,34 @@
-"""Reading what Maui's commands print."""
+"""Clusters under a maui.cfg, and reading what Maui's commands print."""
 
 import re
 import time
 
+from harness import as_user, params
+from torque import BATCH, qmgr
+
+BIN, DAEMON = as_user("bin"), as_user("daemon")
+EACH_SECOND = {"lsb.params": params(PRIORITY_UPDATE_INTERVAL=1)}
 DATE = r"\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d"
+
+
+def up(cluster, text, queues=BATCH, files=None, **options):
+    qmgr(cluster.up({"maui.cfg": text, **(files or {})}, **options), queues)
+    return cluster
+
+
+def closed(cluster, text, **options):
+    up(cluster, text, slots=1, **options).run("badmin", "hclose")
+    return cluster
+
+
+def priority(cluster, job):
+    """A minute may have passed, and adds 1."""
+    return int(re.match(r"its priority is (-?\d+)", cluster.why(job, "prospects")["standing"])[1])
+
+
+def hosts_of(cluster, job):
+    cluster.wait_states({job: "RUN"})
+    return cluster.field(job, "exec_host")
 
 
 def undated(text):

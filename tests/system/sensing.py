@@ -1,4 +1,4 @@
-"""Other hardware for a node daemon to find, and what it then reports."""
+"""Other hardware and the site's programs for a node daemon to find, and what it then reports."""
 
 import os
 import socket
@@ -13,6 +13,15 @@ UNIT_FIELDS = {"index": 1, "numa": 2, "socket": 3, "core": 4, "memory": 5, "mode
                "used": 8, "busy": 9, "paths": 10}
 HELLO, LOAD = 1, 2
 GREETING = struct.pack(">IIBBxx", 2, 0, 0, 1) + bytes([9 << 3, 100])  # A beat, in epoch 100.
+
+
+def site_program(cluster, name, body):
+    """An elim or a health check. It runs in `work`."""
+    path = cluster.folder / "site" / name
+    path.parent.mkdir(mode=0o755, exist_ok=True)
+    path.write_text(f"#!/bin/sh\ncd {cluster.work}\n{body}\n")
+    path.chmod(0o755)
+    return path
 
 
 def mock_gpus(cluster):

@@ -7,8 +7,7 @@ import pytest
 
 from confining import holding
 from harness import PATIENCE_S, as_user, params, queue, table, wait_for
-from sensing import readings
-from test_sensors import script
+from sensing import readings, site_program
 
 enforces = pytest.mark.enforces
 
@@ -158,7 +157,7 @@ def test_one_failed_start_can_close_a_host(cluster):
 
 @enforces("lsf.conf:LSF_SERVERDIR")
 def test_an_elim_in_the_sites_folder_opens_the_way(cluster):
-    elim = script(cluster, "elim", "echo 1 lic 1; exec sleep 3600")
+    elim = site_program(cluster, "elim", "echo 1 lic 1; exec sleep 3600")
     cluster.up({"lsf.conf": f"LSF_SERVERDIR={elim.parent}",
                 "lsf.shared": table("Resource", "RESOURCENAME TYPE INTERVAL", "lic Numeric 5")})
 
@@ -167,7 +166,7 @@ def test_an_elim_in_the_sites_folder_opens_the_way(cluster):
 
 @enforces("lsf.conf:SLUICE_HEALTH_CHECK", "lsf.conf:SLUICE_HEALTH_INTERVAL")
 def test_the_health_check_runs_again_and_again(cluster):
-    check = script(cluster, "check", "echo >> runs; [ $(wc -l < runs) -lt 3 ]")
+    check = site_program(cluster, "check", "echo >> runs; [ $(wc -l < runs) -lt 3 ]")
 
     cluster.up({"lsf.conf": f"SLUICE_HEALTH_CHECK={check}\nSLUICE_HEALTH_INTERVAL=1"})
 

@@ -1,9 +1,8 @@
 """What users must not get round in maui.cfg."""
 
 from harness import as_user
+from maui import DAEMON
 from torque import BATCH, made_queue, qmgr, qsub
-
-DAEMON = as_user("daemon")
 
 
 def test_an_owners_qorder_reorders_their_jobs_and_gains_nothing_on_others(site):

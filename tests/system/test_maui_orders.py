@@ -3,15 +3,13 @@
 import re
 import time
 
-from harness import as_user, params, wait_for
-from maui import failure, idle, moment, sections
-from torque import BATCH, FOREVER, qmgr, qsub
+from harness import as_user, wait_for
+from maui import EACH_SECOND, failure, idle, moment, sections, up
+from torque import FOREVER, qsub
 
 
 def maui(cluster, text, **options):
-    qmgr(cluster.up({"maui.cfg": text, "lsb.params": params(PRIORITY_UPDATE_INTERVAL=1)},
-                    **options), BATCH)
-    return cluster
+    return up(cluster, text, files=EACH_SECOND, **options)
 
 
 def priorities(cluster):

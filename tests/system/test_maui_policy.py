@@ -1,35 +1,13 @@
 """What maui.cfg makes the scheduler do."""
 
 import json
-import re
 from datetime import date, timedelta
 
 import pytest
 
-from harness import as_user, params, queue, wait_for
-from torque import BATCH, ME, MY_GROUP, made_queue, qmgr, qsub, qsub_refusal
-
-BIN, DAEMON = as_user("bin"), as_user("daemon")
-
-
-def up(cluster, text, queues=BATCH, files=None, **options):
-    qmgr(cluster.up({"maui.cfg": text, **(files or {})}, **options), queues)
-    return cluster
-
-
-def closed(cluster, text, **options):
-    up(cluster, text, slots=1, **options).run("badmin", "hclose")
-    return cluster
-
-
-def priority(cluster, job):
-    """A minute may have passed, and adds 1."""
-    return int(re.match(r"its priority is (-?\d+)", cluster.why(job, "prospects")["standing"])[1])
-
-
-def hosts_of(cluster, job):
-    cluster.wait_states({job: "RUN"})
-    return cluster.field(job, "exec_host")
+from harness import queue, wait_for
+from maui import BIN, DAEMON, EACH_SECOND, closed, hosts_of, priority, up
+from torque import BATCH, ME, MY_GROUP, made_queue, qsub, qsub_refusal
 
 
 def test_a_users_limits_and_priority(site):
@@ -72,7 +50,7 @@ def test_qorder_overrules_the_formula(site):
 
 def test_a_hold_restarts_accrued_priority(cluster):
     closed(cluster, "XFACTORWEIGHT 1000000\nXFMINWCLIMIT 1\nQUEUETIMEWEIGHT 0",
-           files={"lsb.params": params(PRIORITY_UPDATE_INTERVAL=1)})
+           files=EACH_SECOND)
     held, kept = (qsub(cluster, "-l", "walltime=100") for _ in range(2))
     wait_for(lambda: priority(cluster, kept) > 1010000, "priority to accrue")
 
@@ -103,8 +81,8 @@ def test_default_gives_each_its_own_limit_and_binds_lsf_queues(site):
     ("NODECFG[DEFAULT] MAXJOB=2", "nodes=1", "MAXJOB of NODECFG[DEFAULT]"),
 ])
 def test_each_kind_of_limit_lets_two_run(cluster, setting, asked, named):
-    first, second, third = (qsub(up(cluster, setting, slots=8) if not n else cluster, "-l", asked)
-                            for n in range(3))
+    up(cluster, setting, slots=8)
+    first, second, third = (qsub(cluster, "-l", asked) for _ in range(3))
 
     cluster.wait_states({first: "RUN", second: "RUN", third: "PEND"})
     assert named in str(cluster.why(third))
@@ -212,7 +190,7 @@ def test_singlejob_keeps_a_node_to_one_job(cluster):
 def test_fair_share_lowers_who_has_used_more(site):
     up(site, "FSPOLICY DEDICATEDPS\nFSUSERWEIGHT 10\nUSERCFG[DEFAULT] FSTARGET=50\n"
              "ENABLENEGJOBPRIORITY TRUE\nQUEUETIMEWEIGHT 0",
-       slots=1, files={"lsb.params": params(PRIORITY_UPDATE_INTERVAL=1)})
+       slots=1, files=EACH_SECOND)
     _, used, fresh = qsub(site, **BIN), qsub(site, **BIN), qsub(site, **DAEMON)
 
     wait_for(lambda: (priority(site, used), priority(site, fresh)) == (-500, 500), "use to count")

@@ -1,20 +1,19 @@
 """Preemption by maui.cfg's flags."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from harness import as_user
+from harness import PROJECT
+from maui import BIN, up
 from torque import BATCH, made_queue, qmgr, qsub
 
-EXAMPLE = Path(__file__).parents[2] / "examples/torque-site"
-BIN = as_user("bin")
+EXAMPLE = PROJECT / "examples/torque-site"
 FLAGS = "USERCFG[bin] JOBFLAGS=PREEMPTOR PRIORITY=1000\nUSERCFG[DEFAULT] JOBFLAGS=PREEMPTEE\n"
 
 
 def full(cluster, text, *words, count=4):
-    qmgr(cluster.up({"maui.cfg": text}), BATCH + made_queue("other"))
+    up(cluster, text, queues=BATCH + made_queue("other"))
     jobs = [qsub(cluster, *words) for _ in range(count)]
     cluster.wait_states(dict.fromkeys(jobs, "RUN"))
     return jobs

@@ -5,11 +5,10 @@ import re
 
 import pytest
 
-from harness import as_user, params, wait_for
-from test_maui_policy import BIN, DAEMON, closed, hosts_of, priority, up
+from harness import as_user, wait_for
+from maui import BIN, DAEMON, EACH_SECOND, closed, hosts_of, priority, up
 from torque import ME, qsub, qsub_refusal
 
-EACH_SECOND = {"lsb.params": params(PRIORITY_UPDATE_INTERVAL=1)}
 AGEING = "XFACTORWEIGHT 1000\nXFMINWCLIMIT 1\nQUEUETIMEWEIGHT 0\n"  # Gives 1000, and 10 a second.
 URGENT = "USERCFG[bin] JOBFLAGS=PREEMPTOR PRIORITY=1000\n"
 

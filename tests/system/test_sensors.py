@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import process_state, skip_outside_ci, table, wait_for
-from sensing import mock_gpus, readings
+from sensing import mock_gpus, readings, site_program
 
 GIB = 1 << 30
 OFTEN = "SLUICE_LOAD_INTERVAL=1\n"
@@ -28,18 +28,9 @@ def until(heard, holds):
     return wait_for(lambda: holds(reading := next(heard)) and reading, "a reading")
 
 
-def script(cluster, name, body):
-    """It runs in `work`."""
-    path = cluster.folder / "site" / name
-    path.parent.mkdir(mode=0o755, exist_ok=True)
-    path.write_text(f"#!/bin/sh\ncd {cluster.work}\n{body}\n")
-    path.chmod(0o755)
-    return path
-
-
 def with_elims(cluster, settings="", **programs):
     for name, body in programs.items():
-        script(cluster, name.replace("_", "."), body)
+        site_program(cluster, name.replace("_", "."), body)
     return cluster.up({"lsf.conf": f"LSF_SERVERDIR={cluster.folder}/site\n{settings}",
                        "lsf.shared": RESOURCES, "lsf.cluster.test": MAP})
 
@@ -190,7 +181,7 @@ exec sleep 3600""")
 @pytest.mark.parametrize("end", ["down", "crash", "reconfigure"])
 def test_the_sites_programs_end_with_all_their_processes(cluster, end):
     body = "(trap '' TERM; exec sleep 3600) & echo $$ $! > {}; wait"
-    check = script(cluster, "check", body.format("check"))
+    check = site_program(cluster, "check", body.format("check"))
     with_elims(cluster, f"SLUICE_HEALTH_CHECK={check}\n", elim=body.format("elim"))
     processes = (cluster.wait_file("check") + cluster.wait_file("elim")).split()
 
@@ -201,8 +192,8 @@ def test_the_sites_programs_end_with_all_their_processes(cluster, end):
 
 
 def test_a_failing_health_check_closes_the_host_until_it_passes(cluster):
-    check = script(cluster, "check", "[ -e well ] || "
-                   "{ printf '\\n%s: disk\\tfull\\r\\nmore\\n' $SLUICE_HOST; exit 1; }")
+    check = site_program(cluster, "check", "[ -e well ] || "
+                         "{ printf '\\n%s: disk\\tfull\\r\\nmore\\n' $SLUICE_HOST; exit 1; }")
     cluster.up({"lsf.conf": checking(check)})
     wait_ailment(cluster, '"host1: disk full"')
     job = cluster.submit("true")
@@ -217,9 +208,9 @@ def test_a_failing_health_check_closes_the_host_until_it_passes(cluster):
 def test_a_health_check_that_says_nothing_is_described(cluster):
     cluster.up()
     for check, description in [
-            (script(cluster, "silent", "exit 3"), "silent exited with code 3"),
+            (site_program(cluster, "silent", "exit 3"), "silent exited with code 3"),
             (cluster.folder / "missing", "missing cannot be run: No such file"),
-            (script(cluster, "stuck", "exec sleep 3600"), "stuck did not finish in time")]:
+            (site_program(cluster, "stuck", "exec sleep 3600"), "stuck did not finish in time")]:
         cluster.reconfigure({"lsf.conf": checking(check)})
         wait_ailment(cluster, description)
 
@@ -231,14 +222,14 @@ def test_a_health_check_that_says_nothing_is_described(cluster):
 def test_root_runs_no_program_that_others_can_write(cluster):
     if os.geteuid() != 0:
         skip_outside_ci("needs root")
-    programs = {name: script(cluster, f"elim.{name}", f"echo > {name}; exec sleep 3600")
+    programs = {name: site_program(cluster, f"elim.{name}", f"echo > {name}; exec sleep 3600")
                 for name in ("fine", "owned", "shared")}
     os.chown(programs["owned"], 65534, -1)
     programs["shared"].chmod(0o775)
     loose = cluster.folder / "loose"
     loose.mkdir()
     loose.chmod(0o777)
-    (loose / "link").symlink_to(script(cluster, "hidden", "echo > linked"))
+    (loose / "link").symlink_to(site_program(cluster, "hidden", "echo > linked"))
     (cluster.folder / "site/elim.linked").symlink_to("../loose/link")
 
     with_elims(cluster, f"SLUICE_HEALTH_CHECK={programs['owned']}\n")

@@ -6,6 +6,7 @@ import pwd
 import re
 import time
 
+from accounts import end_line
 from harness import wait_for
 from torque import BATCH, made_queue, qmgr, qsub
 
@@ -24,13 +25,6 @@ def records(cluster, count):
         return text.count("\n") >= count and text.splitlines()
     layout = r"\d\d/\d\d/\d{4} \d\d:\d\d:\d\d;(.);([^;]+);([^;]*)"
     return [re.fullmatch(layout, line).groups() for line in wait_for(read, f"{count} records")]
-
-
-def end_line(job, user="alice", status=0, end=1600001000, queued=1600000000, more=""):
-    return (f"09/13/2020 12:43:20;E;{job};user={user} group=staff jobname=sim-3 queue=batch "
-            f"ctime={queued} qtime={queued} etime={queued} start={end - 100} owner={user}@login1 "
-            "exec_host=n1/0+n1/1+n2/0-3 Resource_List.nodes=2:ppn=3 session=7 "
-            f"end={end} Exit_status={status} resources_used.cput=00:09:00 {more}\n")
 
 
 def test_a_job_leaves_a_record_of_each_step(cluster):

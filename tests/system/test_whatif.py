@@ -8,8 +8,8 @@ from html.parser import HTMLParser
 import pytest
 
 from harness import as_user, params, queue, shared, table, wait_for
-from test_simulate import HOUR, KTH, MONDAY, job, lsf, swf, torque
 from torque import made_queue, qmgr, qsub
+from traces import HOUR, KTH, MONDAY, job, lsf, swf, torque
 
 QUEUES = queue("low", PRIORITY=10) + queue("high", PRIORITY=10)
 HIGH_FIRST = queue("low", PRIORITY=10) + queue("high", PRIORITY=20)
