@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, params, queue, skip_outside_ci, wait_for
+from harness import BUILD, ME, params, queue, skip_outside_ci, wait_for
 from torque import BATCH, made_queue, qmgr
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -22,14 +22,14 @@ SQUARES = [number * number for number in range(8)]
 
 @pytest.fixture
 def farm(cluster):
-    cluster.env["USER"] = cluster.out("id", "-un").strip()
+    cluster.env["USER"] = ME
     return cluster.up({"lsb.queues": queue("normal") + queue("work"),
                        "lsb.params": params(JOB_TERMINATE_INTERVAL=1)}, slots=2, hosts=2)
 
 
 @pytest.fixture
 def torque_farm(cluster):
-    cluster.env["USER"] = cluster.out("id", "-un").strip()
+    cluster.env["USER"] = ME
     qmgr(cluster.up(slots=2, hosts=2), BATCH + made_queue("work"))
     return cluster
 

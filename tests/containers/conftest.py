@@ -6,4 +6,4 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS), str(TESTS / "system")]
 
-from system.conftest import cluster  # noqa: E402, F401
+from system.conftest import cluster, site  # noqa: E402, F401

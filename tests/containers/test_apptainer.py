@@ -11,14 +11,13 @@ import pytest
 
 from conducting import QUEUES, outcome, output, placed
 from harness import PROJECT, as_user, process_state, skip_outside_ci, wait_for
-from system.conftest import site  # noqa: F401
 from torque import attributes, qsub
 
 APPTAINER = PROJECT / "build/apptainer/bin"
 BUSYBOX = PROJECT / "build/busybox/bin/busybox"
 
 
-def boxed_up(site, options="", **layout):  # noqa: F811
+def boxed_up(site, options="", **layout):
     """Starts a cluster whose jobs get the folder `image`, unless they choose another."""
     if not (APPTAINER / "apptainer").exists() or not BUSYBOX.exists():
         skip_outside_ci("needs Apptainer and BusyBox, which `make test-containers` installs")
@@ -38,12 +37,12 @@ def boxed_up(site, options="", **layout):  # noqa: F811
 
 
 @pytest.fixture
-def boxed(site):  # noqa: F811
+def boxed(site):
     return boxed_up(site, words=["--gpus", 1])
 
 
 @pytest.fixture
-def pair(site):  # noqa: F811
+def pair(site):
     """Two hosts, whose containers have Sluice's programs and the libraries that those need."""
     folders = [site.folder / "bin", *filter(os.path.exists, ["/lib", "/lib64", "/usr/lib"])]
     return boxed_up(site, f"--bind {','.join(map(str, folders))}", hosts=2, slots=1)
@@ -79,7 +78,7 @@ def test_a_job_is_stopped_resumed_and_signalled(boxed):
 
 
 @pytest.mark.parametrize("is_sif", [False, True])
-def test_a_signal_reaches_the_job_and_none_of_apptainers_processes(site, is_sif):  # noqa: F811
+def test_a_signal_reaches_the_job_and_none_of_apptainers_processes(site, is_sif):
     """Those would pass it on, or unmount the image. Stopped, they keep what they are sent."""
     boxed = boxed_up(site, "--userns")
     chosen = {"LSB_CONTAINER_IMAGE": str(build_sif(boxed, "a.sif"))} if is_sif else {}

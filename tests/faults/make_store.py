@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
 import disks  # noqa: E402
 import formats  # noqa: E402
 from clouds import Cloud, template  # noqa: E402
-from harness import Cluster, as_user, free_address, queue, table, wait_for  # noqa: E402
+from harness import Cluster, as_user, free_address, queue, table  # noqa: E402
 from pairs import ROOT_AS_NOBODY, named  # noqa: E402
 
 CLONE_NEWUTS = 0x4000000
@@ -52,7 +52,7 @@ def add_started(cluster):
                                  **as_user("nobody"))
     cluster.wait_states({stopped: "USUSP", victim: "SSUSP", urgent: "RUN", running: "RUN"})
     for job in urgent, running:
-        wait_for(lambda: "Starting" in cluster.out("bhist", "-l", job), "the start to be noted")
+        cluster.wait_started(job)
     return [stopped, victim, urgent, running]
 
 

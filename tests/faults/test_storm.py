@@ -10,7 +10,7 @@ import time
 import pytest
 
 import disks
-from harness import skip_outside_ci, wait_for
+from harness import WAIT_FOR_GO, skip_outside_ci, wait_for
 from storm import CAPACITY, FILES, HOSTS, SLOTS, Storm
 
 JOBS = int(os.environ.get("FAULT_JOBS", 1500))
@@ -77,14 +77,13 @@ def test_no_job_is_lost_or_repeated_and_nothing_is_over_committed(small_home, ca
 def test_what_an_unwritable_spool_kept_goes_once_it_can(small_home):
     cluster = small_home.up()
     spool = cluster.home / "spool/host1"
-    job = cluster.submit("echo once >> ran; until [ -e go ]; do sleep 0.02; done; exit 4")
+    job = cluster.submit(f"echo once >> ran; {WAIT_FOR_GO}; exit 4")
     cluster.wait_file("ran")
 
     with disks.read_only(spool):
         (cluster.work / "go").touch()
         assert (cluster.finish(job), cluster.field(job, "exit_code")) == ("EXIT", "4")
-        wait_for(lambda: "cannot remove" in (cluster.home / "log/node-host1.log").read_text(),
-                 "the node to say so")
+        cluster.wait_logged("cannot remove", "node-host1")
         assert list(spool.glob("*.record"))
 
     wait_for(lambda: not list(spool.glob("[0-9]*")), "the spool to empty")

@@ -3,19 +3,16 @@
 import os
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import formats
-from harness import BUILD, free_address, process_state, wait_for
-from postgres import PSQL, Database
+from harness import BUILD, WAIT_FOR_GO, free_address, process_state, wait_for, wait_gone
+from postgres import Database
 
 PREVIOUS, PRESENT = formats.kept_formats()[-2:]
 NEWER = BUILD / "bin"
-# A shell that is stopped while it starts a foreground command shows as waiting, not as stopped.
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02 & wait; done"
 
 both_stores = pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 
@@ -50,7 +47,7 @@ def begin(cluster, name, *words, then=WAIT_FOR_GO):
     job = cluster.submit(*words, "-o", f"{name}.out",
                          f"echo {name} >> ran; echo $PPID $$ > {name}; echo said {name}; {then}")
     supervisor, shell = map(int, cluster.wait_file(name).split())
-    wait_for(lambda: "Starting" in cluster.out("bhist", "-l", job), "the start to be noted")
+    cluster.wait_started(job)
     return job, supervisor, shell
 
 
@@ -60,7 +57,7 @@ def ran(cluster):
 
 def way_back(cluster):
     """The command that the controller has logged."""
-    log = (cluster.home / "log/controller.log").read_text()
+    log = cluster.log()
     (line,) = re.findall(f'from format {PREVIOUS} to {PRESENT}; to go back.* "(.*)"', log)
     return shlex.split(line)
 
@@ -80,7 +77,7 @@ def test_an_upgrade_disturbs_no_job(cluster, older, postgres, kind):
 
     cluster.run("sluice", "down")
     (cluster.work / "down").touch()
-    wait_for(lambda: not process_state(brief_supervisor), "a job to end between the releases")
+    wait_gone(brief_supervisor)
     install(cluster, NEWER).run("sluice", "up")
 
     assert comes_from(cluster.daemon_pid("node-host1")) == NEWER.resolve()
@@ -177,7 +174,7 @@ def test_the_logged_command_goes_back_and_jobs_run_on(cluster, older, postgres, 
 
     assert comes_from(cluster.daemon_pid("controller")) == older.resolve()
     assert cluster.states(finished, lasting, held) == ["EXIT", "RUN", "PSUSP"]
-    wait_for(lambda: not process_state(shell), "the job from after the backup to be killed")
+    wait_gone(shell)
     later = cluster.submit("true")
     assert later > forgotten and cluster.finish(later) == "DONE"
     cluster.run("bresume", held)
@@ -202,8 +199,7 @@ def test_a_newer_standby_upgrades_only_once_the_older_controller_has_gone(cluste
     standby.run("sluice", "down")
 
     with install(standby, NEWER).start("sluice", "up") as up:
-        log = standby.home / "log/controller.log"
-        wait_for(lambda: "cannot upgrade the store" in log.read_text(), "the standby to wait")
+        standby.wait_logged("cannot upgrade the store")
         last = cluster.submit("-H", "true")
         assert stored_format() == PREVIOUS and not list(standby.home.glob("state/backup-*"))
         cluster.crash("controller")
@@ -218,14 +214,10 @@ def test_a_newer_standby_upgrades_only_once_the_older_controller_has_gone(cluste
 def test_an_upgrade_that_is_killed_changes_nothing_and_is_done_again(cluster, older, postgres):
     held = start(cluster, older, "postgresql", postgres).submit("-H", "true")
     cluster.run("sluice", "down")
-    locks = "SELECT count(*) FROM pg_locks WHERE relation = 'audit'::regclass"
 
-    with subprocess.Popen([PSQL, "-X", postgres.url], stdin=subprocess.PIPE) as locker:
-        locker.stdin.write(b"BEGIN; LOCK TABLE audit;\n")
-        locker.stdin.flush()
-        wait_for(lambda: postgres.sql(locks) == "1", "the table to be locked")
+    with postgres.locked("audit") as wait_held_up:
         with install(cluster, NEWER).start("sluice", "up") as up:
-            wait_for(lambda: postgres.sql(locks) == "2", "the backup to reach that table")
+            wait_held_up()
             up.kill()
         cluster.crash("controller")
 

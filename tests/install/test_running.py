@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from harness import as_user, wait_for
+from harness import as_user, program, wait_for
 from installing import make, names_in, run
 
 
@@ -38,10 +38,8 @@ def test_an_ordinary_user_runs_a_cluster(installation, cluster_of):
 def test_beside_another_scheduler(folder, cluster_of):
     """The other's qsub stays, and neither a shell that asks for Sluice nor a job meets it."""
     prefix = folder / "with space"
-    other = prefix / "bin/qsub"
-    other.parent.mkdir(parents=True)
-    other.write_text("#!/bin/sh\necho the other\n")
-    other.chmod(0o755)
+    prefix.mkdir()
+    other = program(prefix / "bin/qsub", "echo the other")
     make("install", f"PREFIX={prefix}", "NAMES=", built=True)
     refusal = make("install", f"PREFIX={prefix}", "NAMES=torque", built=True, code=2)
     assert f"{other} belongs to another program" in " ".join(refusal.split())
@@ -49,9 +47,7 @@ def test_beside_another_scheduler(folder, cluster_of):
 
     cluster = cluster_of(prefix).up()
     assert cluster.out("qsub") == "the other\n"
-    shell = folder / "login-shell"
-    shell.write_text(f'#!/bin/sh\nPATH="{other.parent}:$PATH"\nexec /bin/sh "$@"\n')
-    shell.chmod(0o755)
+    shell = program(folder / "login-shell", f'PATH="{other.parent}:$PATH"\nexec /bin/sh "$@"')
     cluster.run("sh", "-c", f'eval "$(sluice env)"; qsub -S {shell} -d . -j oe -o found',
                 input="#!/bin/sh\ncommand -v qsub\n")
     cluster.wait_file("found", f"{prefix}/lib/sluice/bin/qsub\n")
@@ -72,8 +68,8 @@ def test_a_job_outlives_an_upgrade_and_the_units_restart(prefix, cluster_of):
     cluster.wait_file("starts")
 
     # CMake leaves a file alone whose time is the build's.
-    for program in (prefix / "lib/sluice/bin").iterdir():
-        os.utime(program, (0, 0))
+    for path in (prefix / "lib/sluice/bin").iterdir():
+        os.utime(path, (0, 0))
     make("install", f"PREFIX={prefix}", built=True)
     assert os.readlink(f"/proc/{cluster.daemon_pid('controller')}/exe").endswith(" (deleted)")
     assert cluster.finish(cluster.submit("-o", "/dev/null", "blaunch true")) == "DONE"

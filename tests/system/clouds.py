@@ -1,11 +1,10 @@
 """The example's local provider, inside wrappers through which a test can make any script fail."""
 
-import copy
 import fcntl
 import json
 import shlex
 
-from harness import FULL_PATIENCE_S, PROJECT, params, process_state, queue, table, wait_for
+from harness import PROJECT, params, program, queue, table, wait_for, wait_gone
 
 EXAMPLE = PROJECT / "examples/cloud"
 SCRIPTS = ["getAvailableTemplates", "getAvailableMachines", "requestMachines",
@@ -35,14 +34,10 @@ class Cloud:
             "name": "local", "confPath": str(self.folder), "scriptPath": str(self.folder),
             "dataPath": str(self.data)}]}))
 
-    def _program(self, path, text):
-        path.write_text(f"#!/bin/sh\n{text}\n")
-        path.chmod(0o755)
-
     def _wrap(self, script):
         passed_on = " ".join(f"{name}={shlex.quote(self.cluster.env[name])}"
                              for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "SLUICE_JOB_SHELL"))
-        self._program(self.folder / f"scripts/{script}.sh", f"""
+        program(self.folder / f"scripts/{script}.sh", f"""
             export {passed_on}
             input=$2
             real() {{ {EXAMPLE}/resource_connector/local/scripts/{script}.sh -f "$input"; }}
@@ -69,8 +64,8 @@ class Cloud:
 
     def boot_with(self, text):
         """Shell in place of a new machine's `sluice join`. `join` runs that."""
-        self._program(self.folder / "bin/sluice",
-                      f'join() {{ {self.cluster.programs}/sluice "$@"; }}\n{text}')
+        program(self.folder / "bin/sluice",
+                f'join() {{ {self.cluster.programs}/sluice "$@"; }}\n{text}')
         self.fault("requestMachines", f"export PATH={self.folder}/bin:$PATH; real")
 
     def configure(self, *templates, queues=None, settings=None, **conf):
@@ -104,10 +99,7 @@ class Cloud:
         return sorted(path.name for path in self.data.glob("machines/*"))
 
     def machine(self, name):
-        other = copy.copy(self.cluster)
-        other.home = self.data / "machines" / name
-        other.env = {**other.env, "SLUICE_HOME": str(other.home)}
-        return other
+        return self.cluster.in_home(self.data / "machines" / name)
 
     def states(self):
         """Of the machines that the cluster knows."""
@@ -125,11 +117,6 @@ class Cloud:
     def wait_status(self, text):
         wait_for(lambda: text in self.status(), lambda: f"{text!r} in {self.status()}")
 
-    def wait_reason(self, job, code, text=""):
-        wait_for(lambda: any(its == code and text in sentence
-                             for its, sentence in self.cluster.why(job).items()),
-                 lambda: f"{code} in {self.cluster.why(job)}")
-
     def wait_polls(self, count):
         """Long enough for many reckonings to have had the chance to do something wrong."""
         wanted = len(self.calls("getReturnRequests")) + count
@@ -143,13 +130,13 @@ class Cloud:
         wait_for(lambda: not self.machines() and not self.states(),
                  lambda: f"the return of {self.machines()}: {self.status()}")
         assert list(self.cluster.hosts()) == ["host1"]
-        wait_for(lambda: not any(map(process_state, pids)), "the machines' processes to end")
+        wait_gone(*pids)
 
     def close(self):
         self.open_gate()
-        self.cluster.run("sluice", "down", "--kill", timeout=FULL_PATIENCE_S)
+        self.cluster.shut_down()
         for path in self.cluster.home.glob("state/cloud/*/lock"):
             with path.open() as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
         for name in self.machines():
-            self.machine(name).run("sluice", "down", "--kill", timeout=FULL_PATIENCE_S)
+            self.machine(name).shut_down()

@@ -2,14 +2,13 @@
 
 import pytest
 
-from harness import params, queue, table
+from harness import params, queue, section
 
 QUEUES, APPLICATIONS, PARAMS = "lsb.queues", "lsb.applications", "lsb.params"
 
 
 def application(name, **keys):
-    return table("Application", *(f"{key} = {value}"
-                                  for key, value in {"NAME": name, **keys}.items()))
+    return section("Application", NAME=name, **keys)
 
 
 def in_each(keys, files=(QUEUES, APPLICATIONS)):
@@ -30,13 +29,6 @@ def placed(file, queue_keys=None, **keys):
         PARAMS: params(DEFAULT_QUEUE="normal", DEFAULT_APPLICATION="usual",
                        JOB_TERMINATE_INTERVAL=1, **those(PARAMS)),
     }
-
-
-def program(path, body):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return path
 
 
 def text(cluster, name):

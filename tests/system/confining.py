@@ -3,14 +3,7 @@
 import shlex
 import sys
 
-import pytest
-
 from harness import skip_outside_ci, wait_for
-
-
-@pytest.fixture(params=["on", "off"], ids=["cgroups", "polling"])
-def both_ways(request, cluster):
-    cluster.env["SLUICE_CGROUPS"] = request.param
 
 
 def need_cgroups(cluster, *duties):

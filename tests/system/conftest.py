@@ -15,6 +15,7 @@ from clouds import Cloud  # noqa: E402
 from harness import Cluster, skip_outside_ci  # noqa: E402
 from network import Network  # noqa: E402
 from pairs import Pair  # noqa: E402
+from postgres import postgres  # noqa: E402, F401
 
 # Under nohup or in a script's background these are ignored, and commands would inherit that.
 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
@@ -48,6 +49,11 @@ def site(cluster):
     cluster.env["PATH"] = f"{programs}:/usr/bin:/bin"
     cluster.work.chmod(0o1777)
     return cluster
+
+
+@pytest.fixture(params=["on", "off"], ids=["cgroups", "polling"])
+def both_ways(request, cluster):
+    cluster.env["SLUICE_CGROUPS"] = request.param
 
 
 @pytest.fixture

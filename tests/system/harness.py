@@ -1,5 +1,6 @@
 """A real cluster in a folder of its own, driven through the real commands."""
 
+import contextlib
 import copy
 import json
 import os
@@ -22,6 +23,11 @@ BUILD = Path(os.environ.get("SLUICE_BUILD", PROJECT / "build"))
 # Only a failing test waits this long, so it is generous enough for a loaded, sanitized run.
 FULL_PATIENCE_S = 60
 PATIENCE_S = min(FULL_PATIENCE_S, mutation.LONGEST_WAIT_S)
+
+ME = pwd.getpwuid(os.geteuid()).pw_name
+
+# A shell that is stopped while it starts a foreground command shows as waiting, not as stopped.
+WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02 & wait; done"
 
 
 def skip_outside_ci(reason):
@@ -60,6 +66,39 @@ def process_state(pid):
     return None if state in "ZX" else state
 
 
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
+
+
+def wait_gone(*pids):
+    wait_for(lambda: not any(map(process_state, pids)),
+             lambda: f"processes {list(filter(process_state, pids))} to end")
+
+
+@contextlib.contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def executable(path, text):
+    path.parent.mkdir(mode=0o755, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+def program(path, body):
+    return executable(path, f"#!/bin/sh\n{body}\n")
+
+
+def other_digit(token, place):
+    return token[:place] + "01"[token[place] == "0"] + token[place + 1:]
+
+
 def free_address():
     """On loopback. Each worker has an address of its own, so that no two pick the same port."""
     host = f"127.0.7.{1 + int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0')[2:])}"
@@ -68,27 +107,29 @@ def free_address():
         return f"{host}:{probe.getsockname()[1]}"
 
 
-def queue(name, **keys):
-    """One section of lsb.queues."""
-    lines = [f"{key} = {value}" for key, value in {"QUEUE_NAME": name, **keys}.items()]
-    return "\n".join(["Begin Queue", *lines, "End Queue\n"])
-
-
 def table(section, *rows):
     """A section in any file, from its lines."""
     return "\n".join([f"Begin {section}", *rows, f"End {section}\n"])
+
+
+def section(kind, **keys):
+    return table(kind, *(f"{key} = {value}" for key, value in keys.items()))
+
+
+def queue(name, **keys):
+    """One section of lsb.queues."""
+    return section("Queue", QUEUE_NAME=name, **keys)
+
+
+def params(**keys):
+    """The text of lsb.params."""
+    return section("Parameters", **keys)
 
 
 def as_user(name):
     """Options for a command."""
     account = pwd.getpwnam(name)
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
-
-
-def params(**keys):
-    """The text of lsb.params."""
-    lines = [f"{key} = {value}" for key, value in keys.items()]
-    return "\n".join(["Begin Parameters", *lines, "End Parameters\n"])
 
 
 class Cluster:
@@ -154,13 +195,25 @@ class Cluster:
         self.address = free_address()
         return self.up(files, words=["--listen", self.address], **options)
 
-    def machine(self, name):
-        """Another home, which shares this one's `work` and `config` as a file server would."""
+    def share_store(self, url, name, slots=2):
+        """Starts one of several controllers of that database."""
+        self.address = free_address()
+        self.run("sluice", "up", "--store", url, "--listen", self.address, "--name", name,
+                 "--slots", slots, "--config", self.config)
+        return self
+
+    def in_home(self, home):
+        """It shares this one's `work` and `config`, as a file server would."""
         other = copy.copy(self)
-        other.name = name
-        other.home = self.folder / f"home-{len(self.others)}-{name}"
-        other.env = {**self.env, "SLUICE_HOME": str(other.home)}
+        other.home = home
+        other.env = {**self.env, "SLUICE_HOME": str(home)}
         other.others = []
+        return other
+
+    def machine(self, name):
+        """Another home, which is shut down with this one."""
+        other = self.in_home(self.folder / f"home-{len(self.others)}-{name}")
+        other.name = name
         self.others.append(other)
         return other
 
@@ -187,6 +240,10 @@ class Cluster:
     def audit(self, *actions):
         entries = map(json.loads, self.out("sluice", "audit", "--json").splitlines())
         return [entry for entry in entries if entry["action"] in actions]
+
+    def check(self, *words, **options):
+        """The report of `sluice check`, by default on `config`."""
+        return json.loads(self.out("sluice", "check", "--json", *words or [self.config], **options))
 
     def reconfigure(self, files):
         self.configure(files)
@@ -216,15 +273,35 @@ class Cluster:
         """What bsub says of a job that it must refuse."""
         return self.run("bsub", *words, "true", code=255, **options).stderr
 
+    def account(self, job):
+        """All that `sluice why` says."""
+        return json.loads(self.out("sluice", "why", "--json", job))
+
     def why(self, job, part="reasons"):
         """{code: text} of a job's reasons, or its prospects."""
-        account = json.loads(self.out("sluice", "why", "--json", job))
-        return {each["code"]: each["text"] for each in account.get(part, [])}
+        return {each["code"]: each["text"] for each in self.account(job).get(part, [])}
+
+    def wait_reason(self, job, code, text=""):
+        wait_for(lambda: code in (reasons := self.why(job)) and text in reasons[code],
+                 lambda: f"{code} with {text!r} in {self.why(job)}")
 
     def wait_states(self, wanted):
         """Waits until {job: "RUN", ...} is true of all of them at once."""
         wait_for(lambda: self.states(*wanted) == list(wanted.values()),
                  lambda: f"{wanted}; they are {self.states(*wanted)}")
+
+    def wait_elements(self, job, wanted):
+        """Waits until an array's elements are in those states, in order of index."""
+        wait_for(lambda: self.states(job) == wanted,
+                 lambda: f"{wanted}; they are {self.states(job)}")
+
+    def wait_started(self, job):
+        """Until the store has the start of each element. Returns a process of the first."""
+        def processes():
+            found = [record["PIDS"] for record in self.records("pids", job)]
+            return all(found) and found[0]
+
+        return int(wait_for(processes, f"the start of job {job}").split(",")[0])
 
     def finish(self, job):
         """Waits for a job to end, and returns its state."""
@@ -251,6 +328,17 @@ class Cluster:
 
         return wait_for(content, f"{text!r} in {name}")
 
+    def wait_lines(self, name, count=1):
+        """The lines of a file in `work`, once there are at least so many."""
+        wait_for(lambda: self.wait_file(name).count("\n") >= count, f"{count} lines in {name}")
+        return self.wait_file(name).splitlines()
+
+    def log(self, name="controller"):
+        return (self.home / "log" / f"{name}.log").read_text()
+
+    def wait_logged(self, text, name="controller"):
+        wait_for(lambda: text in self.log(name), f"{text!r} in the log of {name}")
+
     def daemon_pid(self, name):
         """`name` is "controller" or "node-host1"."""
         return int((self.home / "run" / f"{name}.pid").read_text())
@@ -258,15 +346,17 @@ class Cluster:
     def crash(self, name):
         pid = self.daemon_pid(name)
         os.kill(pid, signal.SIGKILL)
-        wait_for(lambda: not process_state(pid), f"{name} to die")
+        wait_gone(pid)
 
     def crash_and_restart(self):
         self.crash("controller")
         self.run("sluice", "up")
 
-    def close(self, **options):
-        for other in self.others:
-            other.run("sluice", "down", "--kill", timeout=FULL_PATIENCE_S)
-        self.run("sluice", "down", "--kill", timeout=FULL_PATIENCE_S, **options)
+    def shut_down(self):
+        self.run("sluice", "down", "--kill", timeout=FULL_PATIENCE_S)
+
+    def close(self):
+        for machine in [*self.others, self]:
+            machine.shut_down()
         findings = [path.read_text() for path in self.folder.glob("sanitizer*")]
         assert not findings, findings[0]

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from harness import skip_outside_ci
+from harness import program, skip_outside_ci
 
 ALL_REDUCE = r"""
 #include <mpi.h>
@@ -21,9 +21,7 @@ int main(int argc, char **argv)
 """
 
 # Daemons that see one host name would share their files, and remove each other's.
-LAUNCH_AGENT = """#!/bin/sh
-TMPDIR=$(mktemp -d "$0.XXXXXX") exec orted "$@"
-"""
+LAUNCH_AGENT = 'TMPDIR=$(mktemp -d "$0.XXXXXX") exec orted "$@"'
 
 
 def prepare(cluster):
@@ -32,8 +30,6 @@ def prepare(cluster):
         skip_outside_ci("needs Debian's openmpi-bin and libopenmpi-dev")
     subprocess.run(["mpicc", "-x", "c", "-", "-o", cluster.work / "reduce"], input=ALL_REDUCE,
                    text=True, check=True)
-    agent = cluster.work / "agent"
-    agent.write_text(LAUNCH_AGENT)
-    agent.chmod(0o755)
+    agent = program(cluster.work / "agent", LAUNCH_AGENT)
     return {"btl": "self,tcp", "btl_tcp_if_include": "lo", "oob_tcp_if_include": "lo",
             "orte_launch_agent": str(agent)}

@@ -30,7 +30,6 @@ class Relay:
         self.address = free_address()
         self.listener = socket.create_server(split_address(self.address))
         self.held = set()
-        self.lost = {"out": 0, "back": 0}
         self.routes = {}
         self.lock = threading.Lock()
         self.closing = False
@@ -59,9 +58,7 @@ class Relay:
         other, direction = self.routes[end]
         with contextlib.suppress(OSError):
             if data := end.recv(65536):
-                if direction in self.held:
-                    self.lost[direction] += len(data)
-                else:
+                if direction not in self.held:
                     other.sendall(data)
                 return
         self._drop(end)
@@ -151,10 +148,6 @@ class Pair:
         """The states of all jobs in `far`."""
         listing = self.far.run("bjobs", "-u", "all", "-noheader", "-o", "stat", *words, code=None)
         return listing.stdout.split()
-
-    def wait_reason(self, job, code, text):
-        wait_for(lambda: text in self.home.why(job).get(code, ""),
-                 lambda: f"{text!r} in {self.home.why(job)}")
 
     def close(self):
         if self.relay:

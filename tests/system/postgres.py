@@ -1,6 +1,7 @@
-"""PostgreSQL for system tests: `from postgres import postgres  # noqa: F401` gives the fixture."""
+"""PostgreSQL for system tests."""
 
 import atexit
+import contextlib
 import functools
 import itertools
 import shutil
@@ -67,6 +68,18 @@ class Database:
     def sql(self, statement):
         """What psql prints: a line for each row."""
         return self.server.psql(self.name, statement)
+
+    @contextlib.contextmanager
+    def locked(self, table):
+        """Gives a function that waits until somebody else is held up by that."""
+        def wait_locks(count):
+            query = f"SELECT count(*) FROM pg_locks WHERE relation = '{table}'::regclass"
+            wait_for(lambda: self.sql(query) == str(count), f"{count} locks on {table}")
+
+        with subprocess.Popen([PSQL, "-X", self.url], stdin=subprocess.PIPE, text=True) as locker:
+            print(f"BEGIN; LOCK TABLE {table};", file=locker.stdin, flush=True)
+            wait_locks(1)
+            yield lambda: wait_locks(2)
 
 
 @functools.cache

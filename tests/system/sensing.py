@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import PATIENCE_S
+from harness import PATIENCE_S, program
 
 UNIT_FIELDS = {"index": 1, "numa": 2, "socket": 3, "core": 4, "memory": 5, "model": 6, "uuid": 7,
                "used": 8, "busy": 9, "paths": 10}
@@ -17,11 +17,20 @@ GREETING = struct.pack(">IIBBxx", 2, 0, 0, 1) + bytes([9 << 3, 100])  # A beat, 
 
 def site_program(cluster, name, body):
     """An elim or a health check. It runs in `work`."""
-    path = cluster.folder / "site" / name
-    path.parent.mkdir(mode=0o755, exist_ok=True)
-    path.write_text(f"#!/bin/sh\ncd {cluster.work}\n{body}\n")
-    path.chmod(0o755)
-    return path
+    return program(cluster.folder / "site" / name, f"cd {cluster.work}\n{body}")
+
+
+def elim_conf(cluster, body):
+    """The lsf.conf under which each host runs that elim, and reports every second."""
+    elim = site_program(cluster, "elim", body)
+    return f"LSF_SERVERDIR={elim.parent}\nSLUICE_LOAD_INTERVAL=1\n"
+
+
+def set_load(cluster, name="load", **values):
+    """Replaces a file in `work` with a line for an elim to repeat."""
+    pairs = " ".join(f"{resource} {value}" for resource, value in values.items())
+    (cluster.work / "next").write_text(f"{len(values)} {pairs}\n")
+    (cluster.work / "next").rename(cluster.work / name)
 
 
 def mock_gpus(cluster):

@@ -9,8 +9,7 @@ from collections import Counter
 import pytest
 
 from accounts import log_of, lsf_line, read, wait_records
-from harness import free_address, params, queue, wait_for
-from postgres import postgres  # noqa: F401
+from harness import params, queue, wait_for
 
 
 def cancelled_array(cluster, size):
@@ -21,10 +20,6 @@ def cancelled_array(cluster, size):
 
 def names(records):
     return [(record["id"], record["index"]) for record in records]
-
-
-def wait_logged(cluster, text):
-    wait_for(lambda: text in (cluster.home / "log/controller.log").read_text(), text)
 
 
 def test_records_say_what_happened_and_can_be_replayed(cluster):
@@ -137,14 +132,14 @@ def test_a_full_disk_holds_up_no_job_and_loses_no_record(cluster):
     unlimited = resource.prlimit(controller, resource.RLIMIT_FSIZE)
     resource.prlimit(controller, resource.RLIMIT_FSIZE, (3_000_000, unlimited[1]))
     wanted = cancelled_array(cluster, 10000)
-    wait_logged(cluster, "File too large; accounting records wait in the store")
+    cluster.wait_logged("File too large; accounting records wait in the store")
     job = cluster.submit("true")
     assert cluster.finish(job) == "DONE"
     assert log_of(cluster).stat().st_size == 3_000_000
 
     resource.prlimit(controller, resource.RLIMIT_FSIZE, unlimited)
 
-    wait_logged(cluster, "accounting records are being written again")
+    cluster.wait_logged("accounting records are being written again")
     assert names(wait_records(log_of(cluster), 10001)) == [*wanted, (str(job), "0")]
 
 
@@ -162,14 +157,12 @@ def test_a_new_store_is_not_misled_by_the_records_of_an_old_one(cluster):
     assert [record["id"] for record in records] == ["1", "2", "3", "1"]
 
 
-def test_a_standby_goes_on_in_the_shared_file(postgres, cluster):  # noqa: F811
+def test_a_standby_goes_on_in_the_shared_file(postgres, cluster):
     share = cluster.folder / "share"
     log = share / "sluice/logdir/lsb.acct"
     cluster.configure({"lsf.conf": f"SLUICE_SHAREDIR={share}\n"})
-    second = cluster.machine("second")
-    for machine, name in [(cluster, "first"), (second, "second")]:
-        machine.run("sluice", "up", "--store", postgres.url, "--listen", free_address(), "--name",
-                    name, "--config", cluster.config)
+    cluster.share_store(postgres.url, "first")
+    second = cluster.machine("second").share_store(postgres.url, "second")
     wanted = cancelled_array(cluster, 3)
     wait_records(log, 3)
     wanted += cancelled_array(cluster, 3)

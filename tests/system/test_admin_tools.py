@@ -1,12 +1,9 @@
 """The subcommands of badmin and lsadmin that show things, and subcommands on standard input."""
 
 import os
-import pwd
 import re
 
-from harness import as_user, queue
-
-USER = pwd.getpwuid(os.getuid()).pw_name
+from harness import ME, as_user, queue
 
 
 def events(cluster, *words):
@@ -45,13 +42,13 @@ def test_histories(cluster):
     cluster.run("lsadmin", "reconfig")
     cluster.run("bqueues", "other")
     assert events(cluster, "hhist", "host2") == [
-        f"Host <host2> closed by administrator <{USER}> disk: new.",
-        f"Host <host2> opened by administrator <{USER}>."]
+        f"Host <host2> closed by administrator <{ME}> disk: new.",
+        f"Host <host2> opened by administrator <{ME}>."]
     assert events(cluster, "qhist") == [
-        f"Queue <normal> inactivated by user or administrator <{USER}>."]
+        f"Queue <normal> inactivated by user or administrator <{ME}>."]
     assert events(cluster, "mbdhist") == [
         "mbatchd started on host <host1>.",
-        f"mbatchd reconfigured by administrator <{USER}> from host <host1>."]
+        f"mbatchd reconfigured by administrator <{ME}> from host <host1>."]
     assert [event.split()[0] for event in events(cluster, "hist", "-t", ".-1,")] == (
         "mbatchd Host Queue Host Host mbatchd".split())
     assert cluster.run("badmin", "hist", "-t", ",.-1").stderr == "No matching event found\n"

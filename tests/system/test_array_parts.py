@@ -59,7 +59,7 @@ def test_a_change_to_the_whole_array_keeps_what_was_changed_in_a_part(cluster):
 
 def test_the_running_limit_counts_every_part(cluster):
     job = cluster.up(QUEUES).hold_slots("-J", "a[1-4]%2")
-    wait_for(lambda: cluster.states(job) == ["RUN", "RUN", "PEND", "PEND"], "two to run")
+    cluster.wait_elements(job, ["RUN", "RUN", "PEND", "PEND"])
 
     cluster.run("bswitch", "other", f"{job}[2,4]")
 
@@ -67,7 +67,7 @@ def test_the_running_limit_counts_every_part(cluster):
     assert [line.split()[-4:] for line in cluster.out("bqueues").splitlines()[1:]] == [
         ["2", "1", "1", "0"]] * 2
     cluster.run("bkill", f"{job}[1,3]")
-    wait_for(lambda: cluster.states(job) == ["EXIT", "RUN", "EXIT", "RUN"], "the others to run")
+    cluster.wait_elements(job, ["EXIT", "RUN", "EXIT", "RUN"])
     cluster.crash_and_restart()
     cluster.run("bkill", job)
     cluster.run("bwait", "-w", f"numexit({job}, *)")
@@ -99,7 +99,7 @@ def test_parts_keep_their_dependency_until_it_is_lifted_for_them(cluster):
     cluster.run("bmod", "-W", 5, f"{job}[1]")
     cluster.run("bmod", "-wn", f"{job}[2]")
 
-    wait_for(lambda: cluster.states(job) == ["PEND", "DONE", "PEND"], "the freed element")
+    cluster.wait_elements(job, ["PEND", "DONE", "PEND"])
     cluster.run("bresume", held)
     cluster.run("bwait", "-w", f"done({job})")
 
@@ -120,7 +120,7 @@ def test_only_the_chosen_elements_decide_whether_a_change_is_allowed(cluster):
     cluster.up({"lsb.queues": queue("normal") + queue("second", HOSTS="host2")}, hosts=2, slots=1)
     job = cluster.hold_slots("-J", "a[1-4]")
     cluster.run("bkill", f"{job}[4]")
-    wait_for(lambda: cluster.states(job) == ["RUN", "RUN", "PEND", "EXIT"], "two to run")
+    cluster.wait_elements(job, ["RUN", "RUN", "PEND", "EXIT"])
 
     for words, complaint in [(["bswitch", "second", job], "not used by the queue"),
                              (["bmod", "-n", 2, f"{job}[1]"], "already started"),
@@ -160,7 +160,7 @@ def test_an_array_is_not_cut_into_too_many_pieces(cluster):
 @pytest.mark.parametrize("restarts", [False, True])
 def test_what_cannot_reach_started_elements_goes_to_those_that_wait(cluster, restarts):
     job = cluster.up(slots=4).hold_slots("-J", "a[1-3]%1")
-    wait_for(lambda: cluster.states(job) == ["RUN", "PEND", "PEND"], "one to run")
+    cluster.wait_elements(job, ["RUN", "PEND", "PEND"])
 
     for tasks in [2, 3]:
         assert "have started keep" in cluster.run("bmod", "-n", tasks, job).stderr
@@ -172,13 +172,13 @@ def test_what_cannot_reach_started_elements_goes_to_those_that_wait(cluster, res
     assert column(cluster, "min_req_proc", job) == ["1", "3", "3"]
     assert cluster.states(job) == ["RUN", "PEND", "PEND"]
     cluster.run("bkill", f"{job}[1]")
-    wait_for(lambda: cluster.states(job) == ["EXIT", "RUN", "PEND"], "the next to run")
+    cluster.wait_elements(job, ["EXIT", "RUN", "PEND"])
     assert column(cluster, "slots", f"{job}[2]") == ["3"]
 
 
 def test_a_change_of_amounts_reaches_started_elements_beside_waiting_ones(cluster):
     job = cluster.up().hold_slots("-J", "a[1-2]%1", "-R", "rusage[mem=10]")
-    wait_for(lambda: cluster.states(job) == ["RUN", "PEND"], "one to run")
+    cluster.wait_elements(job, ["RUN", "PEND"])
 
     assert cluster.run("bmod", "-R", "rusage[mem=20]", job).stderr == ""
 

@@ -1,6 +1,5 @@
 """Reservations, backfill, and the start times that users are told."""
 
-import json
 import time
 
 from harness import queue, table
@@ -9,8 +8,7 @@ EASY = {"lsb.queues": queue("normal", RESERVATION_DEPTH=1, BACKFILL="Y")}
 
 
 def prospect(cluster, job, code):
-    account = json.loads(cluster.out("sluice", "why", "--json", job))
-    (found,) = [each for each in account["prospects"] if each["code"] == code]
+    (found,) = [each for each in cluster.account(job)["prospects"] if each["code"] == code]
     return found
 
 

@@ -10,8 +10,8 @@ from contextlib import closing
 
 import pytest
 
-from harness import process_state, wait_for
-from postgres import PSQL, Database, postgres  # noqa: F401
+from harness import WAIT_FOR_GO, wait_for, wait_gone
+from postgres import Database
 
 GBK_NAME = "作业".encode("gbk").decode(errors="surrogateescape")
 COUNTERS = "SELECT epoch, last_job, last_attempt, last_event FROM counters"
@@ -30,12 +30,6 @@ int statfs(const char *path, struct statfs *status)
     return result;
 }
 """
-
-
-@pytest.fixture
-def database(postgres):  # noqa: F811
-    """Spares each test the linter's complaint that its parameter hides the import."""
-    return postgres
 
 
 @pytest.fixture(scope="module")
@@ -78,14 +72,14 @@ def ids(cluster):
     return sorted(int(record["JOBID"]) for record in cluster.records("jobid", "-a"))
 
 
-def test_a_cluster_moves_to_postgresql_and_back_unchanged(cluster, database):
+def test_a_cluster_moves_to_postgresql_and_back_unchanged(cluster, postgres):
     cluster.up(slots=1)
     ended = [cluster.submit("-J", GBK_NAME, "exit 3"), cluster.submit("-J", "set[1-3]", "true")]
     cluster.run("bwait", "-w", f"ended({ended[0]}) && ended({ended[1]})")
-    running = cluster.submit("echo running >> ran; until [ -e go ]; do sleep 0.02; done")
+    running = cluster.submit(f"echo running >> ran; {WAIT_FOR_GO}")
     held = cluster.submit("-H", input="echo $WORD >> ran\n", env={"WORD": "held"})
     cluster.wait_file("ran")
-    wait_for(lambda: "Starting" in cluster.out("bhist", "-l", running), "the start to be noted")
+    cluster.wait_started(running)
     cluster.run("badmin", "qclose", "-C", "moving", "all")
 
     def views():
@@ -102,7 +96,7 @@ def test_a_cluster_moves_to_postgresql_and_back_unchanged(cluster, database):
         cluster.run("sluice", "up")
 
     before = views()
-    move("first", database.url)
+    move("first", postgres.url)
     assert views() == before
     assert not (cluster.home / "state/sluice.db").exists()
     move("second", "sqlite")
@@ -115,9 +109,9 @@ def test_a_cluster_moves_to_postgresql_and_back_unchanged(cluster, database):
 
 
 @pytest.mark.parametrize("kind", ["SQLite", "PostgreSQL"])
-def test_a_backup_is_private_and_of_one_moment_while_jobs_arrive(cluster, database, kind):
+def test_a_backup_is_private_and_of_one_moment_while_jobs_arrive(cluster, postgres, kind):
     (cluster.work / "pack").write_text("".join(f"-H echo {n}\n" for n in range(3000)))
-    cluster.run("sluice", "up", *(["--store", database.url] if kind == "PostgreSQL" else []))
+    cluster.run("sluice", "up", *(["--store", postgres.url] if kind == "PostgreSQL" else []))
     with cluster.start("sh", "-c", "bsub -pack pack > /dev/null") as submitter:
         backups = []
         while len(backups) < 2 or submitter.poll() is None:
@@ -185,11 +179,11 @@ def test_a_node_that_outlived_the_store_accepts_the_restored_controller(cluster)
 
 def test_running_and_waiting_jobs_meet_a_restore_as_the_manual_says(cluster):
     cluster.up()
-    lasting = cluster.submit("echo lasting >> ran; until [ -e go ]; do sleep 0.02; done")
+    lasting = cluster.submit(f"echo lasting >> ran; {WAIT_FOR_GO}")
     lost = cluster.hold_slots()
     repeated = cluster.submit("-H", "echo repeated >> ran")
     for job in [lasting, lost]:
-        wait_for(lambda: "Starting" in cluster.out("bhist", "-l", job), "the start to be noted")
+        cluster.wait_started(job)
     store(cluster, "backup", "backup")
     cluster.run("bkill", lost)
     cluster.run("bresume", repeated)
@@ -204,7 +198,7 @@ def test_running_and_waiting_jobs_meet_a_restore_as_the_manual_says(cluster):
 
     cluster.wait_states({lasting: "RUN", lost: "EXIT", repeated: "PSUSP"})
     assert "TERM_UNKNOWN" in cluster.out("bjobs", "-UF", lost)
-    wait_for(lambda: not process_state(process), "the forgotten job to be killed")
+    wait_gone(process)
     assert forgotten not in ids(cluster)
     (cluster.work / "go").touch()
     cluster.run("bresume", repeated)
@@ -223,25 +217,25 @@ def test_the_next_job_can_be_chosen_but_not_reused(cluster):
     assert cluster.up().submit("true") == 500
 
 
-def test_a_database_speaks_for_its_cluster_only_until_that_leaves(cluster, database):
+def test_a_database_speaks_for_its_cluster_only_until_that_leaves(cluster, postgres):
     stopped_with_backup(cluster)
 
     def restore_in_new_home():
         shutil.rmtree(cluster.home)
-        return store(cluster, "restore", "backup", "--store", database.url).stdout
+        return store(cluster, "restore", "backup", "--store", postgres.url).stdout
 
-    store(cluster, "restore", "backup", "--store", database.url)
-    store(cluster, "restore", "backup", "--store", database.url + "&connect_timeout=9")
+    store(cluster, "restore", "backup", "--store", postgres.url)
+    store(cluster, "restore", "backup", "--store", postgres.url + "&connect_timeout=9")
     assert "The next job will be 3." in restore_in_new_home()
     store(cluster, "restore", "backup", "--store", "sqlite")
     assert "skip ahead" in restore_in_new_home()
 
 
-def test_a_cluster_leaves_a_database_that_is_gone(cluster, database):
+def test_a_cluster_leaves_a_database_that_is_gone(cluster, postgres):
     stopped_with_backup(cluster)
-    url = database.url.replace("sluice@", "sluice:hunter2@")
+    url = postgres.url.replace("sluice@", "sluice:hunter2@")
     results = [store(cluster, "restore", "backup", "--store", url)]
-    database.stop()
+    postgres.stop()
 
     results += [store(cluster, "backup", "other", code=1),
                 store(cluster, "restore", "backup", code=1),
@@ -252,39 +246,39 @@ def test_a_cluster_leaves_a_database_that_is_gone(cluster, database):
     assert cluster.up().submit("true") > 1_000_000
 
 
-def test_a_restore_is_refused_while_any_controller_is_active(cluster, database):
+def test_a_restore_is_refused_while_any_controller_is_active(cluster, postgres):
     stopped_with_backup(cluster)
     cluster.run("sluice", "up")
     assert "is running" in store(cluster, "restore", "backup", code=1).stderr
     assert ids(cluster) == [1, 2]
 
     cluster.run("sluice", "down")
-    store(cluster, "restore", "backup", "--store", database.url)
-    database.sql("UPDATE lease SET epoch = 70, address = 'far:1', expiry_ms = 1e15")
-    for target in [database.url, "sqlite"]:
+    store(cluster, "restore", "backup", "--store", postgres.url)
+    postgres.sql("UPDATE lease SET epoch = 70, address = 'far:1', expiry_ms = 1e15")
+    for target in [postgres.url, "sqlite"]:
         refused = store(cluster, "restore", "backup", "--store", target, code=1)
         assert "the controller at far:1" in refused.stderr
 
-    database.sql("UPDATE lease SET expiry_ms = 0")
+    postgres.sql("UPDATE lease SET expiry_ms = 0")
     store(cluster, "restore", "backup", "--store", "sqlite")
     assert counters(cluster)[0] == 71
 
 
-def test_a_restore_that_fails_halfway_changes_nothing(cluster, database):
+def test_a_restore_that_fails_halfway_changes_nothing(cluster, postgres):
     stopped_with_backup(cluster)
     store(cluster, "backup", "later")
-    store(cluster, "restore", "later", "--store", database.url)
-    database.sql("ALTER TABLE entities ADD CONSTRAINT no_more CHECK (false) NOT VALID")
-    other = Database(database.server)
+    store(cluster, "restore", "later", "--store", postgres.url)
+    postgres.sql("ALTER TABLE entities ADD CONSTRAINT no_more CHECK (false) NOT VALID")
+    other = Database(postgres.server)
     other.sql("CREATE TABLE records (title text)")
-    before = database.sql(COUNTERS)
+    before = postgres.sql(COUNTERS)
 
     assert "no_more" in store(cluster, "restore", "backup", code=1).stderr
     refused = store(cluster, "restore", "backup", "--store", other.url, code=1)
 
     assert "not a Sluice store" in refused.stderr
-    assert (database.sql("SELECT count(*) FROM jobs"), database.sql(COUNTERS)) == ("2", before)
-    assert (cluster.home / "state/store-address").read_text() == database.url
+    assert (postgres.sql("SELECT count(*) FROM jobs"), postgres.sql(COUNTERS)) == ("2", before)
+    assert (cluster.home / "state/store-address").read_text() == postgres.url
 
 
 def test_damaged_and_foreign_files_are_refused_before_anything_is_touched(cluster):
@@ -325,16 +319,12 @@ def test_a_backup_replaces_nothing_and_appears_whole_or_not_at_all(cluster):
     assert (cluster.work / "backup").read_bytes() == content
 
 
-def test_a_backup_that_is_interrupted_leaves_nothing(cluster, database):
+def test_a_backup_that_is_interrupted_leaves_nothing(cluster, postgres):
     stopped_with_backup(cluster)
-    store(cluster, "restore", "backup", "--store", database.url)
-    with subprocess.Popen([PSQL, "-X", database.url], stdin=subprocess.PIPE) as locker:
-        locker.stdin.write(b"BEGIN; LOCK TABLE audit;\n")
-        locker.stdin.flush()
-        locks = "SELECT count(*) FROM pg_locks WHERE relation = 'audit'::regclass"
-        wait_for(lambda: database.sql(locks) == "1", "the table to be locked")
+    store(cluster, "restore", "backup", "--store", postgres.url)
+    with postgres.locked("audit") as wait_held_up:
         with cluster.start("sluice", "backup", "cut") as backup:
-            wait_for(lambda: database.sql(locks) == "2", "the backup to reach that table")
+            wait_held_up()
             assert list(cluster.work.glob("cut.*")) and not (cluster.work / "cut").exists()
             backup.terminate()
 
@@ -361,9 +351,9 @@ def test_sqlite_is_refused_on_a_network_file_system(cluster, shim, name, magic):
 
 
 def test_a_backup_may_lie_on_a_network_file_system_but_not_become_a_store_there(
-        cluster, shim, database):
+        cluster, shim, postgres):
     stopped_with_backup(cluster)
-    store(cluster, "restore", "backup", "--store", database.url)
+    store(cluster, "restore", "backup", "--store", postgres.url)
     nfs = on_file_system(cluster, shim, "6969")
 
     store(cluster, "backup", "remote", env=nfs)

@@ -1,15 +1,12 @@
 """bjobs: which jobs it lists, in which layout, and with which exit code."""
 
 import json
-import os
-import pwd
 import re
 
 import pytest
 
-from harness import PATIENCE_S, as_user, params, queue, wait_for
+from harness import ME, PATIENCE_S, as_user, params, queue, wait_for
 
-USER = pwd.getpwuid(os.getuid()).pw_name
 HEADER = "JOBID   USER    STAT  QUEUE      FROM_HOST   EXEC_HOST   JOB_NAME   SUBMIT_TIME\n"
 FOLD = "\n" + " " * 21
 
@@ -41,11 +38,11 @@ def test_selection_and_order(busy):
     for words, jobs in [
             ("", "3 4 7 5 6"), ("-a", "3 4 7 5 6 1 2"), ("-d", "1 2"), ("-r", "3"),
             ("-p", "7 5 6"), ("-s", "4 6"), ("-r -p", "3 7 5 6"), ("2 3", "2 3"),
-            ("0", "3 4 7 5 6"), ("-u all", "3 4 7 5 6"), (f"-u{USER} -r", "3"),
+            ("0", "3 4 7 5 6"), ("-u all", "3 4 7 5 6"), (f"-u{ME} -r", "3"),
             ("-q urgent_and_long", "7"), ("-m host1 -r", "3"), ("-aJ *d", "4 6 1 2"),
             ("-a -P chip", "2")]:
         assert listed(busy, *words.split()) == jobs
-    assert listed(busy, "-p", "-q", "normal urgent_and_long", "-u", f"nobody {USER}") == "7 5 6"
+    assert listed(busy, "-p", "-q", "normal urgent_and_long", "-u", f"nobody {ME}") == "7 5 6"
     assert listed(busy, "-u", "nobody daemon") == ""
 
 
@@ -65,12 +62,12 @@ def test_the_user_whose_turn_it_is_comes_first(site):
     site.hold_slots()
     site.hold_slots(**as_user("nobody"))
     assert site.out("bjobs", "-u", "all", "-noheader", "-o", "id charged_saap") == (
-        f"2 /nobody\n1 /{USER}\n")
+        f"2 /nobody\n1 /{ME}\n")
     assert "Share group charged </nobody>" in site.out("bjobs", "-UF", 2)
 
 
 def test_usage_has_a_word_in_every_column(busy):
-    wait_for(lambda: busy.field(3, "pids"), "the start to be recorded")
+    busy.wait_started(3)
     header, *rows = [line.split() for line in busy.out("bjobs", "-w", "-W", 2, 3, 5).splitlines()]
     assert header == HEADER.split() + (
         "PROJ_NAME CPU_USED MEM SWAP PIDS START_TIME FINISH_TIME SLOTS".split())
@@ -99,7 +96,7 @@ def test_arrays_are_counted(cluster):
     cluster.run("bstop", f"{job}[20]")
     assert cluster.out("bjobs", "-A") == (
         "JOBID    ARRAY_SPEC  OWNER   NJOBS PEND DONE  RUN EXIT SSUSP USUSP PSUSP\n"
-        f"2        longname {USER:>8.8}       6    2    1    1    1     0     0     1\n")
+        f"2        longname {ME:>8.8}       6    2    1    1    1     0     0     1\n")
     rows = cluster.out("bjobs", "-A", "-a", "-w", "-noheader").splitlines()
     assert [row.split()[1] for row in rows] == ["longname[1-9:2,20]%1", "over[1-2]"]
     result = cluster.run("bjobs", "-A", plain)
@@ -150,7 +147,7 @@ def test_what_is_left_goes_by_the_estimate_or_the_limit(cluster):
 
 
 def test_the_tables(busy):
-    user, wide_user = f"{USER:7.7}", f"{USER:7}"
+    user, wide_user = f"{ME:7.7}", f"{ME:7}"
     assert without_times(busy.out("bjobs", 3, 7)) == HEADER + (
         f"3       {user} RUN   normal     host1       2*host1     *long_name TIME\n"
         f"7       {user} PEND  urgent_and host1                   first      TIME\n")
@@ -199,7 +196,7 @@ def test_the_long_form(busy):
     assert {len(line) for line in re.findall(f"^(.*)(?={FOLD}.*[>;]$)", folded, re.M)} == {79}
     failed, waiting, stopped = without_times(unfolded).split("-" * 78 + "\n")
     assert re.match(
-        f"\nJob <2>, Job Name <bad>, User <{USER}>, Project <chip>, Status <EXIT>, Queue <normal>, "
+        f"\nJob <2>, Job Name <bad>, User <{ME}>, Project <chip>, Status <EXIT>, Queue <normal>, "
         "Command <exit 3>\n"
         "TIME: Submitted from host <host1>, CWD <.*/work>;\n"
         r"TIME: Started 1 Task\(s\) on Host\(s\) <host1>, Allocated 1 Slot\(s\) on Host\(s\) "

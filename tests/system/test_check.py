@@ -1,6 +1,5 @@
 """`sluice check`: the files' syntax, and what is said of each setting and each mistake."""
 
-import json
 import os
 import shutil
 from pathlib import Path
@@ -16,7 +15,7 @@ def check(cluster, files, code=0):
         path = cluster.config / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    report = json.loads(cluster.out("sluice", "check", cluster.config, "--json", code=code))
+    report = cluster.check(code=code)
     assert report["loads"] == (code == 0)
     for setting in report["settings"]:
         setting["file"] = str(Path(setting["file"]).relative_to(cluster.config))
@@ -287,7 +286,7 @@ def test_paths_that_are_no_configuration(cluster):
 
 
 def test_keys_lists_what_a_check_would_say(cluster):
-    listed = json.loads(cluster.out("sluice", "check", "--keys", "--json"))["settings"]
+    listed = cluster.check("--keys")["settings"]
     statuses = {each["key"]: each["status"] for each in listed if each["file"] == "lsb.queues"}
     assert len(statuses) > 121
     assert len(cluster.out("sluice", "check", "--keys").splitlines()) == len(listed)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from conducting import APPLICATIONS, QUEUES, lines, outcome, placed, program, text
-from harness import as_user, process_state, queue, table, wait_for
+from conducting import APPLICATIONS, QUEUES, lines, outcome, placed, text
+from harness import as_user, process_state, program, queue, table, wait_for
 
 WORKS = "echo $$ > pid; exec sleep 3600"
 
@@ -25,7 +25,7 @@ def start(cluster, *words, **options):
     (cluster.work / "pid").unlink(missing_ok=True)
     job = cluster.submit(*words, WORKS, **options)
     pid = int(cluster.wait_file("pid"))
-    wait_for(lambda: cluster.field(job, "pids") != "", "the host to report the start")
+    cluster.wait_started(job)
     return job, pid
 
 

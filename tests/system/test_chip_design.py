@@ -1,12 +1,11 @@
 """examples/chip-design, with real jobs and a licence server made of files."""
 
-import json
 import shutil
 import sys
 
 import pytest
 
-from harness import PROJECT, as_user, table, wait_for
+from harness import PROJECT, as_user, executable, table, wait_for
 
 EXAMPLE = PROJECT / "examples/chip-design"
 PEOPLE = {"ann": "daemon", "bob": "bin", "cyd": "sys", "dee": "nobody"}
@@ -67,8 +66,7 @@ def chips(site):
     for path in [site.config, *site.config.rglob("*")]:
         path.chmod(0o755)
     for name, text in {"lmstat": LMSTAT, "tool": TOOL}.items():
-        (site.work / name).write_text(text)
-        (site.work / name).chmod(0o755)
+        executable(site.work / name, text)
     (site.work / "out").mkdir()
     (site.work / "out").chmod(0o1777)
     (site.work / "polls").touch()
@@ -112,7 +110,7 @@ def check_out(chips, *jobs):
 
 
 def test_it_loads_with_every_setting_in_force(chips):
-    settings = json.loads(chips.out("sluice", "check", "--json", chips.config))["settings"]
+    settings = chips.check()["settings"]
 
     assert {each["status"] for each in settings} == {"enforced"}
     assert chips.run("badmin", "ckconfig").stderr == ""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import params, queue, table, wait_for
+from harness import ME, executable, params, queue, table, wait_for
 
 FILES = {
     "lsb.queues": queue("normal") + queue("long", RUNLIMIT="100:0", MEMLIMIT=8192, HOSTS="rack"),
@@ -24,7 +24,7 @@ SLEEP = "exec sleep 3600\n"
 
 @pytest.fixture
 def farm(cluster):
-    cluster.env["USER"] = cluster.out("id", "-un").strip()
+    cluster.env["USER"] = ME
     return cluster.up(FILES, slots=4, hosts=2)
 
 
@@ -38,13 +38,6 @@ def submit(cluster, line, pattern=r"Job <(\d+)>", **options):
 
 def script(*directives, body=SLEEP, head="#!/bin/bash\n", mark="#BSUB "):
     return head + "".join(f"{mark}{each}\n" for each in directives) + body
-
-
-def write_program(cluster, name, text):
-    path = cluster.work / name
-    path.write_text(text)
-    path.chmod(0o755)
-    return path
 
 
 def showconf(cluster, line):
@@ -76,7 +69,7 @@ def test_nextflow(farm):
 def test_snakemake_profile(farm):
     line = ("bsub -M 100 -n 2 -R 'select[mem>100] rusage[mem=100] span[hosts=1]' -W 10 "
             '-o "{0}.out" -e "{0}.err" -J "rule.x=1" -q long -P chips {1}')
-    ends, stays = [submit(farm, line.format(name, write_program(farm, name, script(body=body))))
+    ends, stays = [submit(farm, line.format(name, executable(farm.work / name, script(body=body))))
                    for name, body in [("ends", "exit 1\n"), ("stays", SLEEP)]]
     farm.wait_states({ends: "EXIT", stays: "RUN"})
 
@@ -156,11 +149,11 @@ def test_clustermq(farm):
     job = submit(farm, "bsub", input=script(
         "-J cmq7[1-2]  # name of the job / array jobs", "-n 1", "-o /dev/null", "-M 4096",
         "-R rusage[mem=4096]", "-R span[ptile=1]", head="", mark="#BSUB"))
-    wait_for(lambda: farm.states(job) == ["RUN", "RUN"], "both workers")
+    farm.wait_elements(job, ["RUN", "RUN"])
 
     sh(farm, "bkill -J cmq7")
 
-    wait_for(lambda: farm.states(job) == ["EXIT", "EXIT"], "both to end")
+    farm.wait_elements(job, ["EXIT", "EXIT"])
 
 
 def test_open_ondemand(farm):

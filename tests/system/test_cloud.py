@@ -6,9 +6,7 @@ import shutil
 import pytest
 
 from clouds import EXAMPLE, MOMENT, Cloud, template
-from harness import free_address, queue, wait_for
-
-UNTIL_GO = "until [ -e go ]; do sleep 0.02; done"
+from harness import WAIT_FOR_GO, free_address, queue, wait_for
 
 
 def host_of(cluster, job):
@@ -21,12 +19,12 @@ def test_hosts_are_borrowed_up_to_the_cap_and_returned_when_idle(cloud):
     cloud.fault("requestMachines", "gate; real")
     cluster = cloud.up(template(most=2, zone=["String", "east"]))
     cluster.run("badmin", "qinact", "normal")
-    said = cluster.run("bsub", "-R", "select[cloudy && zone==east]", UNTIL_GO)
+    said = cluster.run("bsub", "-R", "select[cloudy && zone==east]", WAIT_FOR_GO)
     assert not said.stderr
-    first, second, third = 1, cluster.submit(UNTIL_GO), cluster.submit(UNTIL_GO)
+    first, second, third = 1, cluster.submit(WAIT_FOR_GO), cluster.submit(WAIT_FOR_GO)
     cluster.run("badmin", "qact", "normal")
 
-    cloud.wait_reason(second, "cloud-coming")
+    cluster.wait_reason(second, "cloud-coming")
     assert cluster.why(third)["cloud-cap"].endswith("template small allows 2")
     pending = cluster.out("bjobs", "-p")
     assert pending.count("requested from a resource provider") == 2
@@ -75,7 +73,7 @@ def test_a_host_serves_only_the_account_that_it_was_borrowed_for(cloud):
 @pytest.mark.enforces("lsf.conf:LSB_RC_EXTERNAL_HOST_MAX_TTL")
 def test_an_old_host_is_drained_and_its_job_left_to_finish(cloud):
     cluster = cloud.up(template(most=1, slots=2), LSB_RC_EXTERNAL_HOST_IDLE_TIME=0)
-    old = cluster.submit(UNTIL_GO)
+    old = cluster.submit(WAIT_FOR_GO)
     cluster.wait_states({old: "RUN"})
     conf = (cluster.config / "lsf.conf").read_text()
     cluster.reconfigure({"lsf.conf": f"{conf}LSB_RC_EXTERNAL_HOST_MAX_TTL={MOMENT}\n"})
@@ -84,7 +82,7 @@ def test_an_old_host_is_drained_and_its_job_left_to_finish(cloud):
 
     cluster.reconfigure({"lsf.conf": conf})
     young = cluster.submit("true")
-    cloud.wait_reason(young, "cloud-cap")
+    cluster.wait_reason(young, "cloud-cap")
     assert "closed_RC" in cluster.out("bhosts", "-w", name)
     (cluster.work / "go").touch()
     assert cluster.finish(old) == cluster.finish(young) == "DONE"
@@ -114,7 +112,7 @@ def test_a_host_with_an_images_invitation_runs_nothing_until_it_is_named(cloud):
     cloud.reply("getReturnRequests", {"requests": []})
     cluster = cloud.up(LSB_RC_EXTERNAL_HOST_IDLE_TIME=0)
     job = cluster.submit("true")
-    cloud.wait_reason(job, "cloud-coming")
+    cluster.wait_reason(job, "cloud-coming")
     line = cluster.invite("--provider", "local")
     cluster.machine("vm7").run(*line, "--name", "vm7", "--slots", 1)
 
@@ -133,7 +131,7 @@ def test_a_host_with_an_images_invitation_runs_nothing_until_it_is_named(cloud):
 
 def test_the_hosts_of_a_provider_that_is_no_longer_configured_are_returned(cloud):
     cluster = cloud.up(LSB_RC_EXTERNAL_HOST_IDLE_TIME=0)
-    job = cluster.submit(UNTIL_GO)
+    job = cluster.submit(WAIT_FOR_GO)
     cluster.wait_states({job: "RUN"})
     cloud.providers.unlink()
     cluster.run("badmin", "reconfig")
@@ -156,7 +154,7 @@ def test_a_policy_caps_hosts_and_its_files_may_come_from_windows(cloud):
 
     cluster.hold_slots()
 
-    cloud.wait_reason(cluster.hold_slots(), "cloud-cap", "policy thrift allows 1")
+    cluster.wait_reason(cluster.hold_slots(), "cloud-cap", "policy thrift allows 1")
     assert "policy_config.json:6: warning: StepValue: unsupported" in cluster.out(
         "sluice", "check", cluster.config)
 
@@ -180,7 +178,7 @@ def test_the_example_works_as_it_is_shipped(cluster):
     assert "warning" not in cluster.out("sluice", "check", cluster.config)
     cluster.up(slots=0)
     job = cluster.submit("true")
-    wait_for(lambda: "--listen" in cluster.why(job).get("cloud-failed", ""), "the reason")
+    cluster.wait_reason(job, "cloud-failed", "--listen")
 
     cluster.run("sluice", "up", "--listen", free_address())
 

@@ -3,10 +3,9 @@
 import pytest
 
 from clouds import template
-from harness import free_address, process_state, wait_for
-from postgres import postgres  # noqa: F401
+from harness import WAIT_FOR_GO, wait_for, wait_gone
 
-RECORDS_ITS_RUNS = "echo $$ >> runs$LSB_JOBID; until [ -e go ]; do sleep 0.02; done"
+RECORDS_ITS_RUNS = f"echo $$ >> runs$LSB_JOBID; {WAIT_FOR_GO}"
 
 
 def runs(cluster, job):
@@ -31,7 +30,7 @@ def test_a_host_that_never_arrives_is_returned_and_another_asked_for(cloud):
 
     usual = shorten_arrival(cluster)
 
-    cloud.wait_reason(job, "cloud-failed", "did not arrive in time")
+    cluster.wait_reason(job, "cloud-failed", "did not arrive in time")
     cluster.reconfigure(usual)
     cloud.open_gate()
     assert cluster.finish(job) == "DONE"
@@ -72,11 +71,11 @@ def test_a_host_that_vanishes_loses_no_job_and_starts_none_twice(cloud, noticed_
 
     assert cluster.finish(once) == "EXIT"
     assert name in cluster.out("sluice", "why", once)
-    wait_for(lambda: len(runs(cluster, again)) == 2, "the second run")
+    cluster.wait_lines(f"runs{again}", 2)
     (cluster.work / "go").touch()
     assert cluster.finish(again) == "DONE"
     cloud.expect_no_leak(*first_runs)
-    assert len(runs(cluster, once)) == 1
+    assert [len(runs(cluster, job)) for job in (once, again)] == [1, 2]
     assert {"provider": "has reclaimed it", "silence": "has vanished"}[noticed_by] in cloud.log()
 
 
@@ -129,13 +128,11 @@ def test_a_job_on_a_borrowed_host_runs_on_through_restarts(cloud):
     assert cloud.asked() == [("small", 1)]
 
 
-def test_a_standby_repeats_no_request_and_returns_what_it_brought(postgres, cloud):  # noqa: F811
+def test_a_standby_repeats_no_request_and_returns_what_it_brought(postgres, cloud):
     cloud.fault("requestMachines", "gate; real")
     cloud.configure()
-    first, second = cloud.cluster, cloud.cluster.machine("second")
-    for machine, name in (first, "first"), (second, "second"):
-        machine.run("sluice", "up", "--store", postgres.url, "--listen", free_address(),
-                    "--name", name, "--slots", 0, "--config", first.config)
+    first = cloud.cluster.share_store(postgres.url, "first", slots=0)
+    second = first.machine("second").share_store(postgres.url, "second", slots=0)
     job = first.submit("echo $$ >> runs1")
     wait_for(cloud.asked, "the request")
     cloud.mend("requestMachines")
@@ -195,7 +192,7 @@ def test_a_return_is_tried_until_it_works_or_is_forgotten(cloud):
 
     cluster.run("badmin", "rc", "forget", forgotten)
 
-    wait_for(lambda: not process_state(daemon), "the daemon to find that its key is void")
+    wait_gone(daemon)
     assert cloud.states() == {kept: "returning"}
     cloud.mend("requestReturnMachines")
     wait_for(lambda: not cloud.states(), cloud.status)
@@ -218,7 +215,7 @@ def test_a_wrong_reply_is_explained_and_the_job_kept(cloud, script, fault, compl
     wait_for(lambda: complaint in cluster.out("bjobs", "-p"), lambda: cluster.out("bjobs", "-p"))
     assert f"{script}.sh: " in cluster.out("sluice", "why", job)
     assert complaint in cloud.status()
-    assert complaint in (cluster.home / "log/controller.log").read_text()
+    assert complaint in cluster.log()
     cloud.mend(script)
     assert cluster.finish(job) == "DONE"
 
@@ -230,9 +227,9 @@ def test_a_script_that_hangs_is_killed_with_its_children(cloud):
 
     job = cluster.submit("true")
 
-    cloud.wait_reason(job, "cloud-failed", "it did not end within 0.5 s")
+    cluster.wait_reason(job, "cloud-failed", "it did not end within 0.5 s")
     child = int(cluster.wait_file("child").split()[0])
-    wait_for(lambda: not process_state(child), "the script's child to be killed")
+    wait_gone(child)
 
 
 def test_a_script_gets_lsfs_variables_and_none_of_the_controllers_secrets(cloud):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from confining import holding, need_cgroups, python
-from harness import process_state, wait_for
+from harness import parent_of, process_state, wait_for, wait_gone
 
 STRAYING = "echo $PPID $$ $(setsid sleep 3600 > /dev/null & echo $!) > pids; exec sleep 3600"
 
@@ -63,8 +63,8 @@ def test_cgroups_can_be_switched_off(cluster):
     cluster.up(env={"SLUICE_CGROUPS": "off"}).submit("echo $$ > pid; exec sleep 3600")
 
     assert cgroups_of(int(cluster.wait_file("pid"))) == cgroups_of(cluster.daemon_pid("node-host1"))
-    (log,) = cluster.home.glob("log/node*")
-    assert log.read_text().count("confinement: freezing by signals, CPU time by polling") == 1
+    assert cluster.log("node-host1").count(
+        "confinement: freezing by signals, CPU time by polling") == 1
 
 
 def test_a_brief_excess_of_memory_ends_the_whole_job(cluster):
@@ -147,21 +147,21 @@ def test_nothing_outlives_a_killed_supervisor(cluster, launcher_too):
     folders = job_folders(cluster)
     stop_and_freeze(cluster, job)
     if launcher_too:
-        launcher = int(Path(f"/proc/{supervisor}/stat").read_text().rpartition(") ")[2].split()[1])
+        launcher = parent_of(supervisor)
         os.kill(launcher, signal.SIGKILL)
-        wait_for(lambda: not process_state(launcher), "the launcher to die")
+        wait_gone(launcher)
     else:
         cluster.run("sluice", "down")
 
     os.kill(supervisor, signal.SIGKILL)
 
     wait_for(lambda: not any(folder.exists() for folder in folders), "the cgroups to go")
-    wait_for(lambda: not any(map(process_state, processes)), "the processes to go")
+    wait_gone(*processes)
 
 
 def test_cgroups_that_a_job_makes_go_with_it(cluster):
     job = need_cgroups(cluster.up(), "freezing").hold_slots()
-    wait_for(lambda: cluster.field(job, "pids"), "a process")
+    cluster.wait_started(job)
     folders = job_folders(cluster)
     for folder in folders:
         (folder / "inner/most").mkdir(parents=True)

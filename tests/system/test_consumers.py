@@ -1,16 +1,12 @@
 """busers, bugroup, bmgroup, blimits, bapp and bsla."""
 
-import os
-import pwd
-
 import pytest
 
-from harness import queue, table
+from harness import ME, queue, table
 
-USER = pwd.getpwuid(os.getuid()).pw_name
 FILES = {
     "lsb.users": table("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES",
-                       f"design (ann {USER}) ([ann, 3] [default, 1])",
+                       f"design (ann {ME}) ([ann, 3] [default, 1])",
                        "chip (design bob ~ann) ()")
     + table("User", "USER_NAME MAX_JOBS JL/P MAX_PEND_JOBS", "design 20 - -", "ann 5 0.5 -",
             "default 30 - 99"),
@@ -50,11 +46,11 @@ def busy(cluster):
 def test_users(busy):
     assert busy.out("busers") == (
         "USER/GROUP          JL/P    MAX  NJOBS   PEND    RUN  SSUSP  USUSP    RSV\n"
-        f"{USER:18}     -     30      8      4      3      0      1      0\n")
+        f"{ME:18}     -     30      8      4      3      0      1      0\n")
     assert rows(busy, "busers", "-w", "-noheader", "all") == sorted([
         "ann 0.5 5 0 0 0 0 0 0 - 0 -", "bob - 1 0 0 0 0 0 0 - 0 99",
         "chip - 30 8 4 3 0 1 0 - 2 99", "default - 30 - - - - - - - - 99",
-        "design - 20 8 4 3 0 1 0 - 2 -", f"{USER} - 30 8 4 3 0 1 0 - 2 99"])
+        "design - 20 8 4 3 0 1 0 - 2 -", f"{ME} - 30 8 4 3 0 1 0 - 2 99"])
 
 
 def test_groups(cluster):
@@ -64,20 +60,20 @@ def test_groups(cluster):
         "rest         host2 host3\n")
     assert rows(cluster, "bmgroup", "-w", "-r", "room")[1:] == ["room host1 host2 host3"]
     assert rows(cluster, "bugroup", "-w") == [
-        "GROUP_NAME USERS", f"design ann {USER}", "chip design/ bob ~ann"]
-    assert rows(cluster, "bugroup", "-r", "chip")[1:] == [f"chip bob {USER}"]
+        "GROUP_NAME USERS", f"design ann {ME}", "chip design/ bob ~ann"]
+    assert rows(cluster, "bugroup", "-r", "chip")[1:] == [f"chip bob {ME}"]
     assert rows(cluster, "bugroup", "-l", "design")[2] == "SHARES: [ann, 3] [default, 1]"
 
 
 def test_limits(busy):
-    each = f"each {USER} normal - -"
+    each = f"each {ME} normal - -"
     assert rows(busy, "blimits", "-n", "each halves unused") == [
         "INTERNAL RESOURCE LIMITS:", "NAME USERS QUEUES HOSTS PROJECTS SLOTS MEM TMP SWP JOBS",
         f"{each} 4/64 1024/4096 - - 2/10", "halves - - host1 - - 1024/4096 - - -",
         "EXTERNAL RESOURCE LIMITS:", "NAME USERS QUEUES HOSTS PROJECTS lic", f"{each} 2/4"]
     keyed = {row.split(" ", 1)[1] for row in rows(busy, "blimits") if row.startswith("NONAME")}
-    assert keyed == {f"{USER} normal - - 4/9 - - - -", "design/ - - - 4/20 - - - -",
-                     "chip/ - - - 4/30 - - - -", f"{USER} - - - 4/30 - - - -"}
+    assert keyed == {f"{ME} normal - - 4/9 - - - -", "design/ - - - 4/20 - - - -",
+                     "chip/ - - - 4/30 - - - -", f"{ME} - - - 4/30 - - - -"}
     assert rows(busy, "blimits", "-a", "-n", "unused")[2:] == ["unused bob - - - 0/1 - - - -"]
     assert rows(busy, "blimits", "-n", "each halves", "-u", "bob")[2:] == [
         "halves - - host1 - - 1024/4096 - - -"]

@@ -12,9 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from conducting import (APPLICATIONS, PARAMS, QUEUES, application, in_each, outcome, output,
-                        placed, program)
-from harness import as_user, process_state, queue, wait_for
+from conducting import APPLICATIONS, PARAMS, QUEUES, application, in_each, outcome, output, placed
+from harness import as_user, parent_of, process_state, program, queue, wait_for, wait_gone
 from torque import attributes, qsub
 
 CHOSEN = "docker[image($LSB_CONTAINER_IMAGE)]"
@@ -153,7 +152,7 @@ def test_a_bad_image_is_refused_at_submission_and_on_the_host(cluster, docker):
     job = cluster.submit("-q", "plain", "-H", "true", env={"LSB_CONTAINER_IMAGE": "--privileged"})
     cluster.run("bswitch", "q", job)
     cluster.run("bresume", job)
-    wait_for(lambda: "container" in cluster.why(job).get("held", ""), "the job to be held")
+    cluster.wait_reason(job, "held", "container")
     assert not docker("run")
 
 
@@ -186,7 +185,7 @@ def stop_resume_signal_and_kill(cluster, job):
     cluster.wait_file("heard")
     cluster.run("bkill", "-s", "KILL", job)
     assert cluster.finish(job) == "EXIT"
-    wait_for(lambda: not process_state(shell), "the job to die")
+    wait_gone(shell)
 
 
 def test_a_hung_docker_keeps_no_job_from_being_signalled_or_started(cluster, docker):
@@ -263,8 +262,8 @@ def test_a_killed_supervisors_container_is_ended_and_holds_up_no_other_job(clust
     shell = int(cluster.wait_file("pid"))
     hang(cluster, "rm")
     call = docker("run")[1]
-    os.kill(int(status_of(call["parent"], "PPid")), signal.SIGKILL)
-    wait_for(lambda: not process_state(shell), "the job to die")
+    os.kill(parent_of(call["parent"]), signal.SIGKILL)
+    wait_gone(shell)
     name = Path(call["words"][-1]).name
     wait_for(lambda: name in docker("rm")[-1]["words"], "the container to be removed")
     job = cluster.submit("-q", "plain", "true")

@@ -1,6 +1,6 @@
 """bkill, bstop and bresume."""
 
-from harness import process_state, queue, wait_for
+from harness import process_state, queue, wait_for, wait_gone
 
 
 def start(cluster, prelude=":"):
@@ -25,7 +25,7 @@ def test_the_ways_of_killing_a_running_job(cluster):
         job, process = start(cluster)
         assert cluster.out("bkill", *words, job) == f"Job <{job}> is being {verb}\n"
         assert result(cluster, job).startswith(ending), words
-        wait_for(lambda: not process_state(process), "the process to end")
+        wait_gone(process)
 
 
 def test_killing_a_pending_job(cluster):

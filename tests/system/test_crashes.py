@@ -5,19 +5,12 @@ import random
 import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from harness import process_state, queue, wait_for
+from harness import WAIT_FOR_GO, parent_of, process_state, queue, wait_for, wait_gone
 
 DAEMONS = [["controller"], ["node-host1"], ["controller", "node-host1"]]
-# A shell that is stopped while it starts a foreground command shows as waiting, not as stopped.
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02 & wait; done"
-
-
-def parent_of(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
 
 
 def crash_and_start_again(cluster, names):
@@ -135,7 +128,7 @@ def test_a_killed_supervisor_takes_its_own_job_and_no_other(cluster, daemons_dow
 
     os.kill(supervisor, signal.SIGKILL)
 
-    wait_for(lambda: not any(map(process_state, processes)), "the job's processes to go")
+    wait_gone(*processes)
     cluster.run("sluice", "up")
     assert cluster.finish(job) == "EXIT"
     assert "its supervisor was killed" in cluster.out("bjobs", "-UF", job)
@@ -152,7 +145,7 @@ def test_a_killed_launcher_is_replaced_and_no_job_notices(cluster):
 
     os.kill(launcher, signal.SIGKILL)
 
-    wait_for(lambda: not process_state(launcher), "the launcher to die")
+    wait_gone(launcher)
     assert cluster.finish(cluster.submit("touch go")) == "DONE"
     assert (cluster.finish(job), cluster.field(job, "exit_code")) == ("EXIT", "4")
 

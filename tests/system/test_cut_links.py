@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import params, process_state, wait_for
+from harness import WAIT_FOR_GO, params, process_state, wait_for, wait_gone
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,7 @@ def build(network, cluster, names, **settings):
 
 def start(cluster, name, *words):
     """A job that adds its process id to the file `name` each time that it starts."""
-    job = cluster.submit(*words, f"echo $$ >> {name}; until [ -e go ]; do sleep 0.02; done")
+    job = cluster.submit(*words, f"echo $$ >> {name}; {WAIT_FOR_GO}")
     return job, int(cluster.wait_file(name))
 
 
@@ -36,7 +36,7 @@ def test_a_cut_host_is_lost_and_reconciled_when_the_link_is_back(network, cluste
     cluster.wait_states({once: "UNKWN", again: "RUN"})
     assert process_state(old)
     network.mend(first)
-    wait_for(lambda: not process_state(old), "the old attempt to be ended")
+    wait_gone(old)
     assert f"Job <{again + 1}>" in from_there.communicate()[0]
     (cluster.work / "go").touch()
     assert [cluster.finish(once), cluster.finish(again)] == ["DONE", "DONE"]

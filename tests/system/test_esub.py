@@ -4,22 +4,19 @@ import signal
 
 import pytest
 
-from harness import queue
+from harness import program, queue
 
 
 def up_with(cluster, conf="", **programs):
     folder = cluster.folder / "etc"
-    folder.mkdir()
     for name, text in programs.items():
-        path = folder / name.replace("_", ".")
-        path.write_text(f'#!/bin/sh\n. "$LSB_SUB_PARM_FILE"\n{text}\n')
-        path.chmod(0o755)
+        program(folder / name.replace("_", "."), f'. "$LSB_SUB_PARM_FILE"\n{text}')
     return cluster.up({"lsf.conf": f"LSF_SERVERDIR={folder}\n{conf}",
                        "lsb.queues": queue("normal") + queue("big")})
 
 
 def test_a_filter_sees_every_option_as_text(cluster):
-    up_with(cluster, esub='set | grep ^LSB_SUB_ | grep -v _FILE= > seen; echo 99 chatter')
+    up_with(cluster, esub='set | grep ^LSB_SUB_ | grep -v FILE= > seen; echo 99 chatter')
     name = "a $(touch bad) `touch bad` \"b\\"
 
     result = cluster.run("bsub", "-J", name, "-n", "2,3", "-W", "1:30", "-M", "2G", "-H",
@@ -30,8 +27,7 @@ def test_a_filter_sees_every_option_as_text(cluster):
         f"LSB_SUB_JOB_NAME='{name}'", "LSB_SUB_NUM_PROCESSORS='2'", "LSB_SUB_HOLD='Y'",
         "LSB_SUB_MAX_NUM_PROCESSORS='3'", "LSB_SUB_RLIMIT_RUN='5400'", "LSB_SUB_ABORT_VALUE='97'",
         "LSB_SUB_RLIMIT_RSS='2097152'", "LSB_SUB_PROJECT_NAME='from_script'",
-        "LSB_SUB_COMMAND_LINE='#BSUB -P from_script;echo hello'",
-        *[line for line in cluster.wait_file("seen").splitlines() if "ENVFILE" in line]}
+        "LSB_SUB_COMMAND_LINE='#BSUB -P from_script;echo hello'"}
     assert not (cluster.work / "bad").exists()
 
 

@@ -102,7 +102,7 @@ def test_the_count_of_preemptions_survives_a_crash(cluster):
 
     second = cluster.hold_slots("-q", "high")
 
-    wait_for(lambda: "spared" in cluster.why(second), lambda: f"a guard: {cluster.why(second)}")
+    cluster.wait_reason(second, "spared")
     assert cluster.states(victim, second) == ["RUN", "PEND"]
 
 

@@ -1,6 +1,5 @@
 """A forwarded job, as its owner sees and steers it at home, and the policies of both sides."""
 
-import os
 import pwd
 import re
 
@@ -8,7 +7,7 @@ import pytest
 
 import accounts
 from conducting import APPLICATIONS, PARAMS, QUEUES, placed
-from harness import as_user, params, queue, table, wait_for
+from harness import ME, WAIT_FOR_GO, as_user, params, queue, table, wait_for
 
 enforces = pytest.mark.enforces
 
@@ -92,7 +91,7 @@ def test_while_it_waits_there_it_is_pending_and_says_why(pair):
     follower = home.submit("-H", "-w", f"started({job})", "true")
     home.run("bresume", follower)
     there = pair.remote_id(job)
-    pair.wait_reason(job, "waiting-there", "bad fan")
+    home.wait_reason(job, "waiting-there", "bad fan")
     assert home.why(job)["forwarded"] == f"it has been forwarded to in@far, where it is job {there}"
     assert "dependency" in home.why(follower)
     assert home.out("bjobs", "-sum").splitlines()[1].split()[4:6] == ["1", "2"]
@@ -144,7 +143,7 @@ def test_a_job_that_reserves_is_forwarded_too(pair):
 
 def test_a_job_that_could_never_run_there_is_refused(pair):
     job = pair.start().home.submit("-R", "rusage[mem=32G]", "true")
-    pair.wait_reason(job, "not-forwarded", "memory: needs 32")
+    pair.home.wait_reason(job, "not-forwarded", "memory: needs 32")
     assert pair.guests("-a") == []
 
 
@@ -164,8 +163,8 @@ def test_an_array_goes_by_elements_within_its_own_limit(pair):
     home = pair.start().home
     job = home.submit("-J", "a[2-10:2]%2", "-o", "/dev/null",
                       "echo $LSB_JOBINDEX $LSB_JOBINDEX_STEP $LSB_JOBINDEX_END >> seen; "
-                      "until [ -e go ]; do sleep 0.05; done")
-    wait_for(lambda: home.states(job) == ["RUN"] * 2 + ["PEND"] * 3, "two to run")
+                      + WAIT_FOR_GO)
+    home.wait_elements(job, ["RUN"] * 2 + ["PEND"] * 3)
     assert pair.guests() == ["RUN", "RUN"]
     home.run("bkill", f"{job}[10]")
     assert "have been forwarded" in home.run("bmod", "-W", "9", job).stderr
@@ -188,12 +187,12 @@ def test_a_job_from_qsub_goes_too(pair):
 def test_the_receiving_queue_applies_its_own_policy(pair):
     home = pair.start_far(RUNLIMIT=10).start_home().link().home
     job = home.submit("-W", 11, "-o", "/dev/null", "true")
-    pair.wait_reason(job, "not-forwarded", "Queue in allows at most 10 minutes")
+    home.wait_reason(job, "not-forwarded", "Queue in allows at most 10 minutes")
     assert pair.guests("-a") == []
     pair.far.run("badmin", "qclose", "in")
-    pair.wait_reason(job, "not-forwarded", "that queue is closed")
+    home.wait_reason(job, "not-forwarded", "that queue is closed")
     pair.far.reconfigure({QUEUES: queue("in", RCVJOBS_FROM="allclusters ~home")})
-    pair.wait_reason(job, "not-forwarded", "no such queue that takes this one's jobs")
+    home.wait_reason(job, "not-forwarded", "no such queue that takes this one's jobs")
     pair.far.reconfigure({QUEUES: queue("in", RCVJOBS_FROM="allclusters")})
     pair.far.run("badmin", "qopen", "in")
     assert home.finish(job) == "DONE"
@@ -219,18 +218,18 @@ def test_users_are_mapped_by_the_receiver(site, pair):
         home.submit("-o", "/dev/null", f"echo $(id -un) $LSB_SUB_USER $HOME > {user}",
                     env={"HOME": pwd.getpwnam(user).pw_dir}, **as_user(user))
         assert home.wait_file(user).split() == [expected, user, pwd.getpwnam(expected).pw_dir]
-    pair.wait_reason(home.submit("true", **as_user("games")), "not-forwarded",
+    home.wait_reason(home.submit("true", **as_user("games")), "not-forwarded",
                      "no account no-such-user")
 
 
 def test_no_job_runs_as_root_or_by_default_as_an_administrator(site, pair):
     admins = table("ClusterAdmins", "Administrators = daemon")
     home = pair.start_far({"lsb.users": "", "lsf.cluster.far": admins}).start_home().link().home
-    pair.wait_reason(home.submit("true"), "not-forwarded", "never runs as root")
+    home.wait_reason(home.submit("true"), "not-forwarded", "never runs as root")
     job = home.submit("-o", "/dev/null", "true", **as_user("daemon"))
-    pair.wait_reason(job, "not-forwarded", "daemon administers that cluster")
+    home.wait_reason(job, "not-forwarded", "daemon administers that cluster")
     pair.far.reconfigure({QUEUES: queue("in", RCVJOBS_FROM="home", ADMINISTRATORS="bin")})
-    pair.wait_reason(home.submit("true", **as_user("bin")), "not-forwarded", "bin administers")
+    home.wait_reason(home.submit("true", **as_user("bin")), "not-forwarded", "bin administers")
     assert pair.guests("-a") == []
     pair.far.reconfigure({"lsb.users": table("UserMap", "LOCAL REMOTE DIRECTION",
                                              "daemon daemon@home import")})
@@ -239,11 +238,10 @@ def test_no_job_runs_as_root_or_by_default_as_an_administrator(site, pair):
 
 @enforces("lsb.queues:FWD_USERS")
 def test_only_some_users_jobs_are_forwarded(pair):
-    me = pwd.getpwuid(os.geteuid()).pw_name
-    home = pair.start(FWD_USERS=f"all ~{me}").home
+    home = pair.start(FWD_USERS=f"all ~{ME}").home
     job = home.hold_slots()
     assert "only other users' jobs" in home.why(job).get("not-forwarded", "")
-    home.reconfigure({QUEUES: queue("normal", SNDJOBS_TO="in@far", HOSTS="none", FWD_USERS=me)})
+    home.reconfigure({QUEUES: queue("normal", SNDJOBS_TO="in@far", HOSTS="none", FWD_USERS=ME)})
     home.wait_states({job: "RUN"})
 
 
@@ -274,7 +272,7 @@ def test_two_senders_share_one_backlog(pair):
     first = home.hold_slots()
     pair.remote_id(first)
     second = moon.hold_slots()
-    wait_for(lambda: "0 of this cluster's" in moon.why(second).get("not-forwarded", ""), "no room")
+    moon.wait_reason(second, "not-forwarded", "0 of this cluster's")
     home.run("bkill", first)
     wait_for(lambda: moon.field(second, "dstjobid"), "the room to pass on")
 

@@ -3,15 +3,13 @@
 import os
 import random
 import shutil
-import signal
 
 import pytest
 
-from harness import free_address, queue, wait_for
+from harness import WAIT_FOR_GO, frozen, queue, wait_for
 from pairs import ROOT_AS_NOBODY, named
-from postgres import postgres  # noqa: F401
 
-JOB = "echo ran >> runs; until [ -e go ]; do sleep 0.05; done; exit 3"
+JOB = f"echo ran >> runs; {WAIT_FOR_GO}; exit 3"
 
 
 def offer_is_lost(pair):
@@ -151,31 +149,24 @@ def test_many_jobs_under_random_faults(pair):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("side", ["home", "far"])
-def test_a_standby_takes_the_link_over_from_a_frozen_controller(postgres, pair, side):  # noqa: F811
+def test_a_standby_takes_the_link_over_from_a_frozen_controller(postgres, pair, side):
     first = getattr(pair, side)
     keys = {"home": {"SNDJOBS_TO": "far", "HOSTS": "none"}, "far": {"RCVJOBS_FROM": "home"}}
-    controllers = []
     for name in ("home", "far"):
         getattr(pair, name).configure({**named(name), "lsb.queues": queue("normal", **keys[name]),
                                        "lsb.users": "" if os.geteuid() else ROOT_AS_NOBODY})
-    for name, machine in (("first", first), ("second", first.machine("second"))):
-        machine.run("sluice", "up", "--store", postgres.url, "--listen", free_address(), "--name",
-                    name, "--slots", 2, "--config", machine.config)
-        controllers.append(machine)
+    first.share_store(postgres.url, "first")
+    second = first.machine("second").share_store(postgres.url, "second")
     (pair.home.up if side == "far" else pair.far.listen)()
     wait_for(lambda: first.out("sluice", "hosts").count("Controller") == 2, "the standby")
     pair.home.run(*pair.line())
-    home = controllers[1] if side == "home" else pair.home
+    home = second if side == "home" else pair.home
     job = home.submit("-J", "a[1-200]", "-o", "/dev/null", "echo $LSB_JOBINDEX >> runs")
     home.wait_file("runs")
 
-    frozen = first.daemon_pid("controller")
-    os.kill(frozen, signal.SIGSTOP)
-    try:
+    with frozen(first.daemon_pid("controller")):
         later = home.submit("-o", "/dev/null", "echo 0 >> runs")
         wait_for(lambda: "0" in home.wait_file("runs").split(), "a job to pass the new link")
-    finally:
-        os.kill(frozen, signal.SIGCONT)
 
     home.run("bwait", "-w", f"done({job}) && done({later})")
     assert sorted(map(int, home.wait_file("runs").split())) == list(range(201))

@@ -18,7 +18,7 @@ def events(cluster, job):
 def test_the_events_of_a_job(cluster):
     job = cluster.up().submit("echo > ready; exec sleep 3600")
     cluster.wait_file("ready")
-    wait_for(lambda: cluster.field(job, "pids"), "the start to be recorded")
+    cluster.wait_started(job)
     cluster.run("bstop", "-C", "lunch", job)
     cluster.run("bresume", job)
     cluster.wait_states({job: "RUN"})

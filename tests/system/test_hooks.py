@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from conducting import (APPLICATIONS, PARAMS, QUEUES, application, in_each, lines, outcome, output,
-                        placed, program, text)
-from harness import PATIENCE_S, as_user, params, process_state, queue, wait_for
+                        placed, text)
+from harness import PATIENCE_S, as_user, params, process_state, program, queue, wait_for
 
 HOOKS = "HOST_PRE_EXEC PRE_EXEC POST_EXEC HOST_POST_EXEC".split()
 EVERYWHERE = (QUEUES, APPLICATIONS, PARAMS)

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from conducting import in_each, lines, output, placed, program, text
+from conducting import in_each, lines, output, placed, text
 from confining import python
-from harness import PATIENCE_S, as_user, skip_outside_ci, wait_for
+from harness import PATIENCE_S, as_user, program, skip_outside_ci, wait_for
 
 
 def up_with_mount(cluster, files, source, target):

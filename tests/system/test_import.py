@@ -8,7 +8,6 @@ import pytest
 
 from accounts import log_of, lsf_line, wait_records
 from harness import as_user, params, queue, table
-from postgres import postgres  # noqa: F401
 
 END = 1600001000
 

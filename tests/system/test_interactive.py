@@ -13,9 +13,7 @@ import termios
 
 import pytest
 
-from harness import as_user, process_state, queue, wait_for
-
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02; done"
+from harness import PATIENCE_S, WAIT_FOR_GO, as_user, frozen, process_state, queue, wait_for
 
 
 @pytest.fixture
@@ -52,7 +50,7 @@ class Terminal:
         self.seen = self.seen.partition(text.encode())[2]
 
     def finish(self):
-        code = self.process.wait(60)
+        code = self.process.wait(PATIENCE_S)
         assert termios.tcgetattr(self.slave) == self.modes
         os.close(self.master)
         os.close(self.slave)
@@ -184,12 +182,9 @@ def test_a_stopped_command_does_not_keep_a_finished_job_running(login):
     bsub = login.start("bsub", "-I", f"echo > began; {WAIT_FOR_GO}; exit 3")
     login.wait_file("began")
 
-    bsub.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(bsub.pid):
         (login.work / "go").touch()
         assert login.finish(1) == "EXIT"
-    finally:
-        bsub.send_signal(signal.SIGCONT)
 
     bsub.communicate()
     assert bsub.returncode == 3
@@ -237,12 +232,11 @@ def test_bpeek_follows_a_job_on_another_host_through_a_restart(cluster, login):
     job = login.submit("-o", "out", "-e", "err",
                        f"echo first; echo warning >&2; {WAIT_FOR_GO}; seq 100000")
     wait_for(lambda: "first" in login.out("bpeek", job, code=None), "its first line")
-    follower = login.start("bpeek", "-f", job, stdout=subprocess.PIPE)
+    follower = login.start("bpeek", "-f", job)
     assert [follower.stdout.readline() for _ in "12"] == ["<< output from stdout >>\n", "first\n"]
 
-    os.kill(follower.pid, signal.SIGSTOP)
-    cluster.crash_and_restart()
-    os.kill(follower.pid, signal.SIGCONT)
+    with frozen(follower.pid):
+        cluster.crash_and_restart()
     wait_for(lambda: readers(cluster.worker), "it to take the file up again")
     (login.work / "go").touch()
 

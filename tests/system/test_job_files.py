@@ -4,8 +4,8 @@ import email
 
 import pytest
 
-from conducting import lines, outcome, output, program, text
-from harness import as_user
+from conducting import lines, outcome, output, text
+from harness import as_user, program
 
 
 def test_outdir_is_made_and_holds_relative_output(cluster):

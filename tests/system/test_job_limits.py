@@ -2,8 +2,8 @@
 
 import pytest
 
-from confining import both_ways, holding  # noqa: F401
-from harness import PATIENCE_S, process_state, queue, wait_for
+from confining import holding
+from harness import PATIENCE_S, WAIT_FOR_GO, queue, wait_for, wait_gone
 
 
 @pytest.mark.usefixtures("both_ways")
@@ -22,14 +22,13 @@ def test_the_memory_limit_counts_all_of_a_jobs_processes(cluster):
 
 @pytest.mark.usefixtures("both_ways")
 def test_the_memory_limit_holds_while_the_daemons_are_down(cluster):
-    job = cluster.up().submit(
-        "-M", 40, f"echo $$ > pid; until [ -e go ]; do sleep 0.02; done; {holding(60)}")
+    job = cluster.up().submit("-M", 40, f"echo $$ > pid; {WAIT_FOR_GO}; {holding(60)}")
     process = int(cluster.wait_file("pid"))
     cluster.run("sluice", "down")
 
     (cluster.work / "go").touch()
 
-    wait_for(lambda: not process_state(process), "the job to be ended")
+    wait_gone(process)
     cluster.run("sluice", "up")
     assert cluster.finish(job) == "EXIT"
     assert "TERM_MEMLIMIT" in cluster.out("bjobs", "-UF", job)
@@ -39,7 +38,7 @@ def test_the_memory_limit_holds_while_the_daemons_are_down(cluster):
 def test_the_run_limit_warns_with_usr2_and_does_not_count_time_stopped(cluster):
     cluster.up()
     stopped = cluster.hold_slots("-W", 1)
-    wait_for(lambda: cluster.field(stopped, "pids"), "a process")
+    cluster.wait_started(stopped)
     cluster.run("bstop", stopped)
     plain = cluster.submit("-W", 1, "sleep 3600")
     careful = cluster.submit("-W", 1, "trap 'echo saved > saved; exit 6' USR2; sleep 3600 & wait")

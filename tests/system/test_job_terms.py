@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness import queue, wait_for
+from harness import queue
 
 
 def test_a_job_waits_for_its_time_until_that_is_taken_back(cluster):
@@ -51,7 +51,7 @@ def test_arrays_are_paired_by_position(cluster):
     cluster.run("bwait", "-w", f"ended({first})")
     cluster.crash_and_restart()
 
-    wait_for(lambda: cluster.states(f"{second}[11]") == ["DONE"], "its partner's follower")
+    cluster.wait_elements(f"{second}[11]", ["DONE"])
     assert "dependency-never" in cluster.why(f"{second}[12]")
     assert "same size" in cluster.refusal("-J", "c[1-2]", "-w", f"done({first}[*])")
 

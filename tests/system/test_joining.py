@@ -8,9 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import as_user, free_address, table, wait_for
-
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02; done"
+from harness import WAIT_FOR_GO, as_user, free_address, other_digit, table, wait_for
 
 
 def listening_sockets(pid):
@@ -106,10 +104,6 @@ def test_a_pattern_does_not_give_away_a_name_with_more_rights(cluster):
     for name in ["trusted", "host1"]:
         refused = cluster.machine(name).run(*line, "--name", name, code=1)
         assert "more rights than the invitation gives" in refused.stderr
-
-
-def other_digit(token, place):
-    return token[:place] + "01"[token[place] == "0"] + token[place + 1:]
 
 
 @pytest.mark.parametrize("spoil, code, message", [

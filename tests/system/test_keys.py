@@ -142,7 +142,7 @@ def test_after_the_grace_two_lost_hosts_are_enough_to_ask_an_administrator(clust
     cluster.crash("node-host2")
     cluster.crash("node-host3")
 
-    wait_for(lambda: "sluice abandon" in cluster.why(jobs[0]).get("out-of-touch", ""), "the advice")
+    cluster.wait_reason(jobs[0], "out-of-touch", "sluice abandon")
 
 
 @enforces("lsb.params:MAX_FAILED_STARTS")

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import process_state, queue, wait_for
+from harness import WAIT_FOR_GO, process_state, queue, wait_for, wait_gone
 
-# A shell that is stopped while it starts a foreground command shows as waiting, not as stopped.
-WAIT_FOR_GO = "echo $$ > pid; until [ -e go ]; do sleep 0.02 & wait; done"
+LINGERS = f"echo $$ > pid; {WAIT_FOR_GO}"
 
 
 def slots_by_host(cluster):
@@ -41,7 +40,7 @@ def test_options_are_remembered_and_changed_one_at_a_time(cluster):
 
     cluster.run("sluice", "up")
     assert slots_by_host(cluster) == {"host1": 3, "host2": 3}
-    job = cluster.submit("-q", "night", WAIT_FOR_GO)
+    job = cluster.submit("-q", "night", LINGERS)
     cluster.wait_file("pid")
 
     cluster.run("sluice", "up", "--slots=5")
@@ -68,20 +67,20 @@ def test_several_ups_at_once_make_one_cluster(cluster):
     starters = [cluster.start("sluice", "up", "--hosts", 1) for _ in range(4)]
 
     assert [starter.communicate()[1] for starter in starters] == [""] * 4
-    assert (cluster.home / "log/controller.log").read_text().count("is serving") == 1
-    assert (cluster.home / "log/node-host1.log").read_text().count("is serving") == 1
+    assert cluster.log().count("is serving") == 1
+    assert cluster.log("node-host1").count("is serving") == 1
 
 
 def test_down_leaves_jobs_running_and_their_results_arrive_later(cluster):
     daemons = daemon_pids(cluster.up(slots=1))
-    job = cluster.submit("-o", "out", f"{WAIT_FOR_GO}; echo finished alone; exit 9")
+    job = cluster.submit("-o", "out", f"{LINGERS}; echo finished alone; exit 9")
     following = cluster.submit("true")
     process = int(cluster.wait_file("pid"))
 
     assert "Running jobs go on" in cluster.out("sluice", "down")
 
     assert daemon_pids(cluster) == {}
-    wait_for(lambda: not any(map(process_state, daemons.values())), "the daemons to go")
+    wait_gone(*daemons.values())
     assert process_state(process)
     assert "sluice up" in cluster.run("bjobs", code=255).stderr
     (cluster.work / "go").touch()
@@ -94,7 +93,7 @@ def test_down_leaves_jobs_running_and_their_results_arrive_later(cluster):
 @pytest.mark.parametrize("already_down", [False, True])
 def test_down_kill_ends_running_jobs_and_keeps_waiting_ones(cluster, already_down):
     cluster.up(slots=1)
-    running = cluster.submit(WAIT_FOR_GO)
+    running = cluster.submit(LINGERS)
     waiting = cluster.submit("true")
     process = int(cluster.wait_file("pid"))
     cluster.run("bstop", running)
@@ -113,7 +112,7 @@ def test_down_kill_ends_running_jobs_and_keeps_waiting_ones(cluster, already_dow
 
 def test_leaving_out_a_host_that_has_jobs_is_pointed_out(cluster):
     cluster.up(hosts=3)
-    job = cluster.submit("-m", "host3", WAIT_FOR_GO)
+    job = cluster.submit("-m", "host3", LINGERS)
     cluster.wait_file("pid")
 
     warning = cluster.run("sluice", "up", "--hosts", 1).stderr
@@ -131,9 +130,9 @@ def test_removing_the_home_ends_its_cluster_and_spares_the_next(cluster):
     old += cluster.wait_file("old").split()
 
     cluster.run("rm", "-rf", cluster.home)
-    job = cluster.up().submit(f"echo kept; {WAIT_FOR_GO}")
+    job = cluster.up().submit(f"echo kept; {LINGERS}")
 
-    wait_for(lambda: not any(map(process_state, old)), "the old cluster to go")
+    wait_gone(*old)
     (cluster.work / "go").touch()
     assert (job, cluster.finish(job)) == (1, "DONE")
     assert "kept" in (cluster.home / f"output/{os.geteuid()}/1.out").read_text()
@@ -141,14 +140,14 @@ def test_removing_the_home_ends_its_cluster_and_spares_the_next(cluster):
 
 def test_removing_the_pid_files_never_leaves_two_of_a_daemon(cluster):
     old = daemon_pids(cluster.up())
-    job = cluster.submit(WAIT_FOR_GO)
+    job = cluster.submit(LINGERS)
     cluster.wait_file("pid")
 
     for name in old:
         (cluster.home / f"run/{name}.pid").unlink()
     cluster.run("sluice", "up")
 
-    wait_for(lambda: not any(map(process_state, old.values())), "the old daemons to go")
+    wait_gone(*old.values())
     (cluster.work / "go").touch()
     assert cluster.finish(job) == "DONE"
 

@@ -6,16 +6,14 @@ from contextlib import suppress
 
 import pytest
 
-from harness import params, process_state, queue, wait_for
+from harness import WAIT_FOR_GO, frozen, params, process_state, queue, wait_for
 
-COUNTS_ITS_RUNS = "echo $$ $LSB_HOSTS >> runs; until [ -e go ]; do sleep 0.02; done"
+COUNTS_ITS_RUNS = f"echo $$ $LSB_HOSTS >> runs; {WAIT_FOR_GO}"
 
 
 def runs(cluster, count):
     """The process and the host of each attempt, once there are that many."""
-    wait_for(lambda: cluster.wait_file("runs").count("\n") >= count, f"{count} runs")
-    return [(int(line.split()[0]), line.split()[1])
-            for line in cluster.wait_file("runs").splitlines()]
+    return [(int(pid), host) for pid, host in map(str.split, cluster.wait_lines("runs", count))]
 
 
 def start_on(cluster, host, *words):
@@ -169,11 +167,8 @@ def test_a_frozen_node_daemon_is_noticed(cluster):
     cluster.up({"lsf.conf": "SLUICE_LOAD_INTERVAL=1\n"}, hosts=2)
     node = cluster.daemon_pid("node-host2")
 
-    os.kill(node, signal.SIGSTOP)
-    try:
+    with frozen(node):
         cluster.wait_hosts(host1="ok", host2="lost")
-    finally:
-        os.kill(node, signal.SIGCONT)
 
     cluster.wait_hosts(host2="ok")
 

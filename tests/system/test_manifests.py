@@ -6,7 +6,7 @@ import re
 import pytest
 
 import open_mpi
-from harness import PROJECT, process_state, queue, shared, wait_for
+from harness import PROJECT, queue, shared, wait_gone
 
 EXAMPLE = (PROJECT / "examples/training/all-reduce.yaml").read_text()
 WAIT_FOR = "until [ -s {} ]; do sleep 0.02; done".format
@@ -56,7 +56,7 @@ def test_a_success_rule_ends_the_job_and_stops_the_other_replicas(cluster):
     assert outcome(cluster, job) == (
         "DONE", ["stopped", "worker 0 2 127.0.0.1", "worker 1 2 127.0.0.1"],
         ["sluice: train has succeeded: train-worker-0, train-worker-1 succeeded"])
-    wait_for(lambda: not process_state(int(cluster.wait_file("pid"))), "the last replica to end")
+    wait_gone(int(cluster.wait_file("pid")))
 
 
 def test_a_replica_is_restarted_up_to_its_limit_and_leaves_nothing_behind(cluster):

@@ -1,7 +1,5 @@
 """What sluice check makes of maui.cfg."""
 
-import json
-
 import pytest
 
 from harness import shared
@@ -14,7 +12,7 @@ def check(cluster, text, code=0):
     """[(line, key, status, message)]"""
     path = cluster.config / "maui.cfg"
     path.write_bytes(text.encode())
-    report = json.loads(cluster.run("sluice", "check", "--json", path, code=code).stdout)
+    report = cluster.check(path, code=code)
     return [(each["line"], each["key"], each["status"], each["message"])
             for each in report["settings"]]
 

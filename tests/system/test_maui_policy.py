@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from harness import queue, wait_for
+from harness import ME, queue, wait_for
 from maui import BIN, DAEMON, EACH_SECOND, closed, hosts_of, priority, up
-from torque import BATCH, ME, MY_GROUP, made_queue, qsub, qsub_refusal
+from torque import BATCH, MY_GROUP, made_queue, qsub, qsub_refusal
 
 
 def test_a_users_limits_and_priority(site):

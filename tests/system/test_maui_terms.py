@@ -1,13 +1,13 @@
 """Soft limits, use and access lists in maui.cfg, and the rules of single nodes."""
 
-import json
 import re
 
 import pytest
 
-from harness import as_user, wait_for
+from harness import ME, as_user, wait_for
 from maui import BIN, DAEMON, EACH_SECOND, closed, hosts_of, priority, up
-from torque import ME, qsub, qsub_refusal
+from sensing import elim_conf
+from torque import qsub, qsub_refusal
 
 AGEING = "XFACTORWEIGHT 1000\nXFMINWCLIMIT 1\nQUEUETIMEWEIGHT 0\n"  # Gives 1000, and 10 a second.
 URGENT = "USERCFG[bin] JOBFLAGS=PREEMPTOR PRIORITY=1000\n"
@@ -167,13 +167,8 @@ def test_pdef_holds_unless_a_job_names_a_partition(cluster):
 
 def with_one_busy_node(cluster, text):
     """Returns the node whose load is 50, and the one whose load is 0."""
-    folder = cluster.folder / "etc"
-    folder.mkdir()
-    (folder / "elim").write_text(f"#!/bin/sh\nmkdir {cluster.work}/busy && echo 1 r1m 50 || "
-                                 "echo 1 r1m 0\nexec sleep 3600\n")
-    (folder / "elim").chmod(0o755)
-    up(cluster, text, hosts=2,
-       files={"lsf.conf": f"LSF_SERVERDIR={folder}\nSLUICE_LOAD_INTERVAL=1\n"})
+    conf = elim_conf(cluster, "mkdir busy && echo 1 r1m 50 || echo 1 r1m 0; exec sleep 3600")
+    up(cluster, text, hosts=2, files={"lsf.conf": conf})
 
     def by_load():
         listing = cluster.out("lsload", "-I", "r1m")
@@ -198,7 +193,7 @@ def test_maxload_closes_a_busy_node(cluster):
 
 
 def test_keys_are_listed(cluster):
-    listed = json.loads(cluster.out("sluice", "check", "--keys", "--json"))["settings"]
+    listed = cluster.check("--keys")["settings"]
     keys = {each["key"]: (each["status"], each["message"]) for each in listed
             if each["file"] == "maui.cfg"}
 

@@ -2,9 +2,9 @@
 
 import re
 
-from harness import as_user, params, queue, wait_for
+from harness import ME, as_user, params, queue, wait_for
 from maui import failure, idle, moment, sections, undated
-from torque import BATCH, qmgr, qsub
+from torque import BATCH, MY_GROUP, qmgr, qsub
 
 HOUR = "walltime=1:00:00"
 BACKFILLING = {"lsb.queues": queue("batch", BACKFILL="Y", RESERVATION_DEPTH=1),
@@ -28,14 +28,12 @@ def steady(text):
 def test_showq_has_mauis_four_layouts(cluster):
     wide_job_waits(cluster)
     cluster.run("sethold", "-b", qsub(cluster, "-l", "nodes=1:ppn=4"))
-    user = cluster.out("id", "-un").strip()
-    group = cluster.out("id", "-gn").strip()
 
     assert steady(cluster.out("showq")) == f"""\
 ACTIVE JOBS--------------------
 JOBNAME            USERNAME      STATE  PROC   REMAINING            STARTTIME
 
-1                  {user:>8}    Running     6     1:00:00  ###################
+1                  {ME:>8}    Running     6     1:00:00  ###################
 
      1 Active Job        6 of    8 Processors Active (75.00%)
                          2 of    2 Nodes Active      (100.00%)
@@ -43,25 +41,25 @@ JOBNAME            USERNAME      STATE  PROC   REMAINING            STARTTIME
 IDLE JOBS----------------------
 JOBNAME            USERNAME      STATE  PROC     WCLIMIT            QUEUETIME
 
-2                  {user:>8}       Idle     8  1:00:00:00  ###################
+2                  {ME:>8}       Idle     8  1:00:00:00  ###################
 
 1 Idle Job\x20
 
 BLOCKED JOBS----------------
 JOBNAME            USERNAME      STATE  PROC     WCLIMIT            QUEUETIME
 
-3                  {user:>8}  BatchHold     4 99:23:59:59  ###################
+3                  {ME:>8}  BatchHold     4 99:23:59:59  ###################
 
 Total Jobs: 3   Active Jobs: 1   Idle Jobs: 1   Blocked Jobs: 1
 """
     assert undated(cluster.out("showq", "-i")).splitlines()[2:] == [
-        f"{'2':>18}*{0:11}      1.0  - {user:>9} {group:>8}      8  1:00:00:00     batch  "
+        f"{'2':>18}*{0:11}      1.0  - {ME:>9} {MY_GROUP:>8}      8  1:00:00:00     batch  "
         + "#" * 19, "", "Jobs: 1  Total Backlog:  192.00 ProcHours  (24.00 Hours)"]
     running = cluster.out("showq", "-r").splitlines()
     assert running[2].split()[:3] + running[2].split()[6:10] == [
-        "1", "R", "DEF", user, group, cluster.field(1, "first_host"), "6"]
+        "1", "R", "DEF", ME, MY_GROUP, cluster.field(1, "first_host"), "6"]
     assert running[-1] == "  1 Jobs       6 of     8 Processors Active (75.00%)"
-    assert re.search(rf"Reason\n\n {{17}}3 {user:>9} .*batch.*\n$", cluster.out("showq", "-b"))
+    assert re.search(rf"Reason\n\n {{17}}3 {ME:>9} .*batch.*\n$", cluster.out("showq", "-b"))
     assert sections(cluster, "-u", "nobody") == [{}, {}, {}]
     assert "cannot locate partition 'x'" in failure(cluster, "showq", "-p", "x")
     cluster.run("showq", "-r", "-i", code=1)
@@ -171,7 +169,6 @@ def test_showstart_says_why_it_has_no_time(cluster):
 
 def test_checkjob_gives_the_request_the_reservation_and_a_verdict(cluster):
     wide_job_waits(cluster)
-    user, group = (cluster.out("id", flag).strip() for flag in ["-un", "-gn"])
 
     before, _, after = steady(cluster.out("checkjob", 2)).partition("Reservation '2' (")
 
@@ -180,7 +177,7 @@ def test_checkjob_gives_the_request_the_reservation_and_a_verdict(cluster):
 checking job 2
 
 State: Idle
-Creds:  user:{user}  group:{group}  class:batch  qos:DEFAULT
+Creds:  user:{ME}  group:{MY_GROUP}  class:batch  qos:DEFAULT
 WallTime: 00:00:00 of 1:00:00:00
 SubmitTime: ###################
   (Time Queued  Total: 00:00:00  Eligible: 00:00:00)

@@ -2,14 +2,7 @@
 
 import pytest
 
-from harness import as_user, params, queue, table, wait_for
-
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02; done"
-
-
-def lines(cluster, name, count):
-    wait_for(lambda: cluster.wait_file(name).count("\n") >= count, f"{count} lines in {name}")
-    return cluster.wait_file(name).splitlines()
+from harness import WAIT_FOR_GO, as_user, params, queue, table, wait_for
 
 
 def test_a_waiting_job_runs_by_its_new_terms_after_a_restart(cluster):
@@ -130,10 +123,10 @@ def test_users_reorder_their_own_jobs_and_administrators_everyones(site):
 
 def test_a_running_job_is_requeued_under_its_id(cluster):
     job = cluster.up().submit(f"echo $LSB_JOBID >> runs; {WAIT_FOR_GO}")
-    lines(cluster, "runs", 1)
+    cluster.wait_lines("runs", 1)
 
     assert cluster.out("brequeue", job) == f"Job <{job}> is being requeued\n"
-    assert lines(cluster, "runs", 2) == [str(job)] * 2
+    assert cluster.wait_lines("runs", 2) == [str(job)] * 2
     cluster.run("brequeue", "-H", job)
 
     cluster.wait_states({job: "PSUSP"})
@@ -150,7 +143,7 @@ def test_a_failed_job_runs_again_and_frees_those_that_depend_on_it(cluster):
     cluster.run("brequeue", "-e", job)
 
     assert (cluster.finish(follower), cluster.finish(job)) == ("DONE", "DONE")
-    assert len(lines(cluster, "runs", 2)) == 2
+    assert len(cluster.wait_lines("runs", 2)) == 2
 
 
 def test_some_of_the_elements_that_were_killed_together_come_back(cluster):
@@ -162,7 +155,7 @@ def test_some_of_the_elements_that_were_killed_together_come_back(cluster):
     cluster.run("bresume", job)
 
     cluster.run("bwait", "-w", f"ended({job})")
-    assert sorted(lines(cluster, "runs", 3)) == ["2", "4", "5"]
+    assert sorted(cluster.wait_lines("runs", 3)) == ["2", "4", "5"]
     assert {each["JOBINDEX"]: each["STAT"] for each in cluster.records("jobindex stat", job)} == {
         "1": "EXIT", "2": "DONE", "3": "EXIT", "4": "DONE", "5": "DONE", "6": "EXIT"}
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import queue, table, wait_for
+from harness import queue, table
 
 STAMP = r"\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d"
 
@@ -16,7 +16,7 @@ def watched(cluster):
                 "lsb.hosts": table("HostGroup", "GROUP_NAME GROUP_MEMBER", "rack (host*)")},
                hosts=2)
     cluster.hold_slots()
-    wait_for(lambda: cluster.field(1, "pids"), "the start to be recorded")
+    cluster.wait_started(1)
     cluster.run("bkill", 1)
     cluster.hold_slots("-n", 4, "-J", "two words", "-R", "rusage[mem=123] span[ptile=2]")
     cluster.hold_slots("-J", "a[1-2]%1")

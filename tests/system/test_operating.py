@@ -1,10 +1,8 @@
 """Draining hosts, and the record of what administrators did."""
 
-import os
-import pwd
 import time
 
-from harness import as_user, queue, wait_for
+from harness import ME, as_user, queue, wait_for
 
 
 def test_a_draining_host_takes_only_jobs_that_end_in_time(cluster):
@@ -83,7 +81,7 @@ def test_each_action_is_recorded_with_who_when_and_what_changed(cluster):
         ("host1", "reconfig", ["lsb.queues, Queue b: - PRIORITY = 1",
                                "lsb.queues, Queue b: + PRIORITY = 7"]),
         ("worker", "drain", ["host1: to be empty in 600 s"])]
-    assert {entry["user"] for entry in entries} == {pwd.getpwuid(os.geteuid()).pw_name}
+    assert {entry["user"] for entry in entries} == {ME}
     assert all(began_ms <= entry["time_ms"] <= time.time() * 1000 for entry in entries)
     assert [entry["action"] for entry in cluster.audit("start", "invite", "join")] == [
         "start", "invite", "join", "start"]

@@ -2,10 +2,11 @@
 
 import re
 
+from harness import WAIT_FOR_GO
+
 DATE = r"\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}"
 RULE = "-" * 60
 BOTH = "echo OUT$((1+1)); echo ERR$((1+1)) >&2"
-UNTIL_GO = "until [ -e go ]; do sleep 0.02; done"
 
 REPORT = rf"""Sender: LSF System <lsfadmin@host1>
 Subject: Job 1: <myjob> in cluster <sluice> Done
@@ -130,7 +131,8 @@ def test_a_directory_that_cannot_be_entered(cluster):
 
 
 def test_direct_output_is_live_and_the_report_comes_last(cluster):
-    job = cluster.up().submit("-o", "out", f"echo live; {UNTIL_GO}", env={"LSB_STDOUT_DIRECT": "Y"})
+    job = cluster.up().submit("-o", "out", f"echo live; {WAIT_FOR_GO}",
+                              env={"LSB_STDOUT_DIRECT": "Y"})
     assert cluster.wait_file("out") == "live\n"
     (cluster.work / "go").touch()
     cluster.finish(job)
@@ -159,7 +161,8 @@ def test_output_with_nowhere_to_go_is_kept(cluster):
 
 
 def test_peeking_at_a_running_job(cluster):
-    job = cluster.up().submit("-o", "o.%J", "-e", "e", f"{BOTH}; echo >ready; {UNTIL_GO}; echo end")
+    job = cluster.up().submit("-o", "o.%J", "-e", "e",
+                              f"{BOTH}; echo >ready; {WAIT_FOR_GO}; echo end")
     cluster.wait_file("ready")
     assert not (cluster.work / "o.1").exists()
     assert cluster.out("bpeek") == (

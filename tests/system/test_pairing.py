@@ -1,11 +1,10 @@
 """How two clusters come to trust each other, and what bclusters shows."""
 
-import json
 import shlex
 
 import pytest
 
-from harness import as_user, queue, table, wait_for
+from harness import as_user, other_digit, queue, table, wait_for
 from pairs import named
 
 
@@ -42,22 +41,18 @@ def test_a_cluster_alone_has_no_flows(cluster):
     ("gone@far", "no such queue that takes this one's jobs")])
 def test_a_wrong_name_keeps_the_job_until_it_is_mended(pair, destination, reason):
     job = pair.start(SNDJOBS_TO=destination).home.submit("-o", "/dev/null", "true")
-    pair.wait_reason(job, "not-forwarded", reason)
+    pair.home.wait_reason(job, "not-forwarded", reason)
     assert reason in pair.home.out("bjobs", "-p", job)
     pair.home.reconfigure({"lsb.queues": queue("normal", SNDJOBS_TO="in@far", HOSTS="none")})
     assert pair.home.finish(job) == "DONE"
-
-
-def changed(token, at):
-    return token[:at] + ("1" if token[at] == "0" else "0") + token[at + 1:]
 
 
 def test_only_the_right_line_pairs_and_only_once(pair):
     line = pair.start_far().start_home().line()
     *head, name, address, token = line
     for words, message in [
-            ([name, address, changed(token, 70)], "the invitation is wrong"),
-            ([name, address, changed(token, 3)], "does not have that cluster's key"),
+            ([name, address, other_digit(token, 70)], "the invitation is wrong"),
+            ([name, address, other_digit(token, 3)], "does not have that cluster's key"),
             (["other", address, token], "it is called far, not other"),
             ([name, address, token[:-1]], "the token is damaged")]:
         assert message in pair.home.run(*head, *words, code=1).stderr
@@ -91,7 +86,7 @@ def test_one_link_carries_jobs_both_ways_and_none_twice(pair):
     pair.start_home({"lsb.users": mapping, "lsb.queues": queue("back", RCVJOBS_FROM="allclusters")
                      + queue("normal", SNDJOBS_TO="in@far", HOSTS="none")}).link()
     assert pair.far.finish(pair.far.submit("-q", "in", "-o", "/dev/null", "true")) == "DONE"
-    pair.wait_reason(pair.home.submit("true"), "waiting-there", "forwarded once already")
+    pair.home.wait_reason(pair.home.submit("true"), "waiting-there", "forwarded once already")
 
 
 def test_parting_waits_for_jobs_unless_it_is_forced(pair):
@@ -131,5 +126,5 @@ def test_parting_by_force_kills_our_jobs_there_if_it_can(pair):
      "the cluster that receives a job maps its user")])
 def test_check_names_what_is_wrong(cluster, file, text, status, message):
     cluster.configure({file: text})
-    report = json.loads(cluster.out("sluice", "check", "--json", cluster.config, code=None))
+    report = cluster.check(code=None)
     assert [each["status"] for each in report["settings"] if message in each["message"]] == [status]

@@ -3,11 +3,11 @@
 import pytest
 
 import open_mpi
-from harness import as_user, params, process_state, wait_for
+from confining import holding
+from harness import WAIT_FOR_GO, as_user, params, process_state, wait_for, wait_gone
 
 SPREAD = ["-n", 4, "-R", "span[ptile=2]"]
 TWO_HOSTS = [*SPREAD, "-m", "host1+1 host2"]
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02; done"
 # The task leaves a process behind that has a session of its own and ignores polite signals.
 STUBBORN_TASK = """blaunch host2 'setsid sh -c "trap \\"\\" INT TERM; echo \\$\\$ > pid
 exec sleep 3600" < /dev/null > /dev/null 2>&1 &'"""
@@ -96,7 +96,7 @@ def test_tasks_are_suspended_resumed_signalled_and_killed_with_the_job(cluster):
     cluster.run("bkill", job)
 
     assert cluster.finish(job) == "EXIT"
-    wait_for(lambda: not process_state(pid), "the task to end")
+    wait_gone(pid)
     assert cluster.wait_file("signals") == "got\n"
 
 
@@ -107,13 +107,12 @@ def test_what_a_task_leaves_behind_ends_with_the_job(cluster):
     (cluster.work / "go").touch()
 
     assert cluster.finish(job) == "DONE"
-    wait_for(lambda: not process_state(pid), "it to be killed")
+    wait_gone(pid)
     wait_for(lambda: not list(cluster.home.glob("spool/*/*.record")), "the records to go")
 
 
 def test_a_task_over_the_memory_limit_ends_the_job(cluster):
-    hog = "python3 -c \"import time; held = b'x' * 300_000_000; time.sleep(3600)\""
-    (cluster.work / "hog").write_text(hog)
+    (cluster.work / "hog").write_text(holding(300))
 
     job = two_hosts(cluster).submit(*TWO_HOSTS, "-M", "200M", "blaunch host2 sh hog; sleep 3600")
 
@@ -132,10 +131,10 @@ def test_a_job_that_loses_a_host_is_cleaned_up_on_the_others(cluster, lost):
 
     assert observer.finish(job) == "EXIT"
     away = pids.pop(lost)
-    wait_for(lambda: not any(map(process_state, pids.values())), "the other part to be killed")
+    wait_gone(*pids.values())
     assert process_state(away)
     cluster.run("sluice", "up")
-    wait_for(lambda: not process_state(away), "the returning host to end its part")
+    wait_gone(away)
 
 
 def test_a_rerunnable_job_starts_again_when_its_second_host_reboots(cluster):

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness import as_user, wait_for
-from torque import BATCH, FOREVER, ME, attributes, made_queue, qmgr, qsub
+from harness import ME, as_user, wait_for
+from torque import BATCH, FOREVER, attributes, made_queue, qmgr, qsub
 
 ID = r"\d+(\[\])?\.sluice\n"
 

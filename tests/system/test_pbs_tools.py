@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from torque import BATCH, ME, MY_GROUP, qmgr, qsub
+from harness import ME
+from torque import BATCH, MY_GROUP, qmgr, qsub
 
 RULE = "-" * 51 + "\n"
 SCRIPT = ("#!/bin/sh\n#PBS -N sim -q batch -t 0-3\n#PBS -l nodes=2:ppn=2,walltime=90 -v A=1\n"

@@ -1,11 +1,10 @@
 """`sluice check`: settings that load, and cannot do what they say."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from harness import PROJECT, Cluster, params, queue, shared, table
+from harness import PROJECT, Cluster, params, queue, section, shared, table
 
 
 @pytest.fixture
@@ -16,7 +15,7 @@ def desk(tmp_path):
 
 def mistakes(cluster, files=None, path=None):
     cluster.configure(files or {})
-    return json.loads(cluster.out("sluice", "check", path or cluster.config, "--json"))["mistakes"]
+    return cluster.check(path or cluster.config)["mistakes"]
 
 
 def blamed(found):
@@ -43,12 +42,12 @@ def groups(kind, *rows):
 
 
 def limit(**keys):
-    return table("Limit", *(f"{key} = {value}" for key, value in keys.items()))
+    return section("Limit", **keys)
 
 
 def pool(distribution, name="p", **keys):
     keys = {"NAME": name, "TYPE": "slots", "DISTRIBUTION": distribution, **keys}
-    return table("GuaranteedResourcePool", *(f"{key} = {value}" for key, value in keys.items()))
+    return section("GuaranteedResourcePool", **keys)
 
 
 def pair(high=None, low=None, **others):
@@ -259,7 +258,7 @@ def test_the_running_cluster_counts_for_its_own_folder_or_on_request(cluster):
     assert blamed(found) == ["guarantee-beyond-capacity GUARANTEE", "queue-no-hosts HOSTS"]
     assert "9 GB of mem, but the capacity of its hosts is 8 GB" in found[0]["message"]
     assert mistakes(cluster, path=cluster.work) == []
-    live = json.loads(cluster.out("sluice", "check", cluster.work, "--live", "--json"))
+    live = cluster.check(cluster.work, "--live")
     assert blamed(live["mistakes"]) == blamed(found)
     cluster.run("sluice", "down")
     refused = cluster.run("sluice", "check", cluster.work, "--live", code=1)
@@ -277,5 +276,4 @@ def test_one_hidden_limit_among_a_thousand(desk):
 def test_the_examples_and_real_sites_have_none(desk):
     for parent in (PROJECT / "examples", shared("samples/lsf"), shared("samples/torque")):
         for folder in filter(Path.is_dir, parent.iterdir()):
-            shown = desk.out("sluice", "check", folder, "--json", code=None)
-            assert json.loads(shown)["mistakes"] == [], folder
+            assert desk.check(folder, code=None)["mistakes"] == [], folder

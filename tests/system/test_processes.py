@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from confining import both_ways  # noqa: F401
-from harness import params, process_state, wait_for
+from harness import WAIT_FOR_GO, params, process_state, wait_for
 
 QUICK_KILLS = {"lsb.params": params(JOB_TERMINATE_INTERVAL=1)}
 
@@ -43,7 +42,7 @@ def test_a_finished_job_leaves_nothing_and_keeps_its_exit_code(cluster):
 @pytest.mark.usefixtures("both_ways")
 def test_a_killed_job_leaves_nothing_and_spares_its_neighbour(cluster, options):
     cluster.up(QUICK_KILLS)
-    neighbour = cluster.submit("until [ -e go ]; do sleep 0.02; done")
+    neighbour = cluster.submit(WAIT_FOR_GO)
     job = cluster.submit(input=f"{STRAYS}wait\n")
     cluster.wait_file("ready")
     assert len(survivors(cluster)) == 6
@@ -95,7 +94,7 @@ def test_a_process_that_keeps_changing_its_id_is_caught(cluster):
 def test_a_job_that_hangs_before_its_first_instruction_can_be_killed(cluster):
     os.mkfifo(cluster.work / "silent")
     job = cluster.up(QUICK_KILLS).submit("-i", "silent", "touch ran")
-    wait_for(lambda: cluster.field(job, "pids"), "a process")
+    cluster.wait_started(job)
 
     cluster.run("bkill", job)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import as_user, params, queue, wait_for
+from harness import as_user, params, queue
 from torque import BATCH, made_queue, qmgr, qsub
 
 
@@ -79,7 +79,7 @@ def test_a_hold_on_some_members_leaves_the_others_free(cluster):
 
     cluster.run("qrls", f"{job}[]")
 
-    wait_for(lambda: cluster.states(job) == ["RUN", "PEND", "RUN"], "the free members")
+    cluster.wait_elements(job, ["RUN", "PEND", "RUN"])
 
 
 def test_qrerun_keeps_the_id_and_a_hold_on_the_running_job_then_counts(site):
@@ -227,7 +227,7 @@ def test_qalter_takes_some_members_and_a_manager_lifts_a_dependency(site):
     site.run("qrls", "-h", "s", job, code=159, **as_user("bin"))
     site.run("qrls", "-h", "s", job)
 
-    wait_for(lambda: site.states(job) == ["RUN"] * 3, "the members to run")
+    site.wait_elements(job, ["RUN"] * 3)
     assert [each["RUNTIMELIMIT"] for each in site.records("runtimelimit", job)] == [
         "", "1.0", "1.0"]
 

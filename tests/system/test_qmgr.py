@@ -1,10 +1,8 @@
 """qmgr, and what its queues do to jobs."""
 
-import json
-
 import pytest
 
-from harness import as_user, queue, shared, wait_for
+from harness import as_user, queue, shared
 from torque import BATCH, made_queue, qmgr, qsub, qsub_refusal
 
 SAMPLES = ["grycap-role/pbs_server.conf", "nbc-pbspro/qmgr-print-server.txt",
@@ -21,7 +19,7 @@ def settings(text):
 
 
 def findings(cluster, path, code=0):
-    report = json.loads(cluster.out("sluice", "check", "--json", path, code=code))
+    report = cluster.check(path, code=code)
     return {each["key"]: each for each in report["settings"]}
 
 
@@ -266,7 +264,7 @@ def test_limits_on_arrays_and_the_form_of_ids(cluster):
 
     assert cluster.out("qsub", "-t", "1-3", input="sleep 3600\n") == "500[].head\n"
 
-    wait_for(lambda: cluster.states(500) == ["RUN", "RUN", "PEND"], "two to run")
+    cluster.wait_elements(500, ["RUN", "RUN", "PEND"])
     qsub_refusal(cluster, 235, "-t", "1-4")
     qsub_refusal(cluster, 235, "-t", "1-3%3")
     assert "stays 501" in qmgr(cluster, "set server next_job_number = 7").stderr

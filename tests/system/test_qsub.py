@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import as_user, wait_for
+from harness import as_user, executable, wait_for
 from torque import BATCH, qmgr, qsub, qsub_refusal
 
 
@@ -205,9 +205,7 @@ cat
 
 
 def test_the_sites_filter_rewrites_or_refuses_a_script(cluster):
-    program = cluster.folder / "site filter"
-    program.write_text(FILTER)
-    program.chmod(0o755)
+    program = executable(cluster.folder / "site filter", FILTER)
     cluster.up({"torque.cfg": f"submitfilter\t{program}\r\nRERUNNABLEBYDEFAULT false\r\n"})
 
     job = qsub(cluster)

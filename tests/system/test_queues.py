@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from confining import holding
 from harness import params, queue, table
 
 
@@ -93,7 +94,7 @@ def test_a_job_over_the_queues_memory_limit_is_killed(cluster):
     cluster.up({"lsb.queues": queue("normal", MEMLIMIT=20000),
                 "lsf.conf": "LSF_UNIT_FOR_LIMITS=KB\n"})
 
-    job = cluster.submit("/usr/bin/python3 -c 'import time; x = b\"x\" * 2**26; time.sleep(600)'")
+    job = cluster.submit(holding(64))
 
     assert cluster.finish(job) == "EXIT"
     assert "TERM_MEMLIMIT" in cluster.out("bjobs", "-l", job)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import params, queue, wait_for
+from sensing import elim_conf, set_load
 
 SLOW_TO_LEAVE = ("trap 'echo > $LSB_JOBID.told' INT TERM; echo $LSB_HOSTS >> $LSB_JOBID.starts; "
                  "until [ -e $LSB_JOBID.leave ]; do sleep 0.05 & wait; done; rm $LSB_JOBID.leave")
@@ -12,8 +13,7 @@ TERMS = "INTERVAL[0.02] COLD[30] HOT[80]"
 
 def set_loads(cluster, **loads):
     for host, busy in loads.items():
-        (cluster.work / "next").write_text(f"2 ut {busy} mut 0.1\n")
-        (cluster.work / "next").rename(cluster.work / f"{host}.load")
+        set_load(cluster, f"{host}.load", ut=busy, mut=0.1)
 
 
 def wait_loads(cluster, **wanted):
@@ -26,13 +26,8 @@ def wait_loads(cluster, **wanted):
 
 def two_jobs_on_host1(cluster):
     """The second is the one that would be moved."""
-    folder = cluster.folder / "etc"
-    folder.mkdir()
-    (folder / "elim").write_text(
-        f"#!/bin/sh\nwhile cat {cluster.work}/$SLUICE_HOST.load; do sleep 0.2; done\n")
-    (folder / "elim").chmod(0o755)
     set_loads(cluster, host1=0.5, host2=0.5)
-    cluster.up({"lsf.conf": f"LSF_SERVERDIR={folder}\nSLUICE_LOAD_INTERVAL=1\n",
+    cluster.up({"lsf.conf": elim_conf(cluster, "while cat $SLUICE_HOST.load; do sleep 0.2; done"),
                 "lsb.params": params(REBALANCE=TERMS, JOB_TERMINATE_INTERVAL=3600),
                 "lsb.queues": queue("normal", REBALANCE="Y", RERUNNABLE="Y")}, slots=10, hosts=2)
     wait_loads(cluster, host1="50%", host2="50%")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import queue, table, wait_for
+from sensing import elim_conf, set_load
 
 TWO_NODES = {"HWLOC_SYNTHETIC": "package:2 [numa] core:2 pu:2"}
 
@@ -22,18 +23,8 @@ def rows(text):
 
 def with_elim(cluster, files, values):
     """An elim that reports what `set_load` last wrote."""
-    folder = cluster.folder / "etc"
-    folder.mkdir()
-    (folder / "elim").write_text(f"#!/bin/sh\nwhile cat {cluster.work}/load; do sleep 0.2; done\n")
-    (folder / "elim").chmod(0o755)
     set_load(cluster, **values)
-    return {"lsf.conf": f"LSF_SERVERDIR={folder}\nSLUICE_LOAD_INTERVAL=1\n", **files}
-
-
-def set_load(cluster, **values):
-    pairs = " ".join(f"{name} {value}" for name, value in values.items())
-    (cluster.work / "next").write_text(f"{len(values)} {pairs}\n")
-    (cluster.work / "next").rename(cluster.work / "load")
+    return {"lsf.conf": elim_conf(cluster, "while cat load; do sleep 0.2; done"), **files}
 
 
 def test_jobs_get_distinct_gpus_that_outlast_a_restart(cluster):
@@ -50,7 +41,7 @@ def test_jobs_get_distinct_gpus_that_outlast_a_restart(cluster):
 
     cluster.crash_and_restart()
     waiting = cluster.submit("-R", "rusage[ngpus_physical=2]", command)
-    wait_for(lambda: "shortage" in cluster.why(waiting), "the job to lack GPUs")
+    cluster.wait_reason(waiting, "shortage")
     assert [row[-4:] for row in rows(cluster.out("bhosts", "-gpu", "-noheader"))] == [
         ["1", "1", "0", "0"]] * 3 + [["0"] * 4]
     cluster.run("bkill", first)
@@ -123,7 +114,7 @@ def test_load_holds_back_suspends_and_resumes(cluster):
     set_load(cluster, heat=80)
     cluster.wait_states({low: "SSUSP", high: "RUN"})
     cluster.crash_and_restart()
-    wait_for(lambda: "load-stop" in cluster.why(low), "the host to report again")
+    cluster.wait_reason(low, "load-stop")
     waiting = cluster.hold_slots()
     assert "heat is 80 on" in cluster.why(waiting)["load"]
     assert "Host load exceeded threshold: heat" in cluster.out("bjobs", "-s", low)

@@ -78,8 +78,7 @@ def test_jobs_wait_in_the_store_for_an_accounting_file_that_cannot_be_written(cl
     job = cluster.submit("-H", "true")
     cluster.run("bkill", job)
     wait_for(lambda: not is_known(cluster, accounted), "the first job to be removed")
-    wait_for(lambda: "wait in the store" in (cluster.home / "log/controller.log").read_text(),
-             "the failure to be logged")
+    cluster.wait_logged("wait in the store")
 
     log_of(cluster).rmdir()
     assert [record["id"] for record in wait_records(log_of(cluster), 1)] == [str(job)]

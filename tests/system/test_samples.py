@@ -24,7 +24,7 @@ def test_every_sample_folder_and_file_loads_with_every_key_known(cluster):
     folders = [path for path in shared("samples/lsf").iterdir() if path.is_dir()]
     assert folders
     for path in folders + [file for folder in folders for file in folder.glob("ls[bf].*")]:
-        settings = json.loads(cluster.out("sluice", "check", path, "--json"))["settings"]
+        settings = cluster.check(path)["settings"]
         assert [each for each in settings if each["status"] in ("unknown", "invalid")] == []
 
 
@@ -66,7 +66,7 @@ def test_a_sample_means_the_same_however_it_was_saved(cluster, sample):
     def meaning(save):
         for name, text in files.items():
             (cluster.config / name).write_bytes(save(text))
-        report = json.loads(cluster.out("sluice", "check", cluster.config, "--json"))
+        report = cluster.check()
         cluster.run("badmin", "reconfig")
         return (sorted(json.dumps(each).lower() for each in report["settings"]),
                 cluster.out("sh", "-c", "bqueues -l; bparams -a; bhosts; lshosts; lsinfo -l"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import queue
+from harness import program, queue
 
 SCRIPT = b"#!/bin/bash\n#BSUB -J name\n#BSUB -n 2 \\\n#BSUB -P proj\necho \"${BASH:+bash}\" > ran\n"
 
@@ -118,9 +118,8 @@ def test_a_named_script_whose_directives_cannot_be_used_is_refused(cluster):
 
 
 def test_a_named_script_is_only_a_command_where_parsing_is_off(cluster):
-    script = cluster.up({"lsf.conf": "LSB_BSUB_PARSE_SCRIPT=N\n"}).work / "job.sh"
-    script.write_text("#!/bin/sh\n#BSUB -J inside\nexit 4\n")
-    script.chmod(0o755)
+    cluster.up({"lsf.conf": "LSB_BSUB_PARSE_SCRIPT=N\n"})
+    program(cluster.work / "job.sh", "#BSUB -J inside\nexit 4")
     assert cluster.field(cluster.submit("-K", "./job.sh", code=4), "name") == "./job.sh"
 
 

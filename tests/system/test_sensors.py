@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import process_state, skip_outside_ci, table, wait_for
+from harness import skip_outside_ci, table, wait_for, wait_gone
 from sensing import mock_gpus, readings, site_program
 
 GIB = 1 << 30
@@ -40,8 +40,7 @@ def checking(program):
 
 
 def wait_logged(cluster, text):
-    (log,) = cluster.home.glob("log/node*")
-    return wait_for(lambda: text in log.read_text() and log.read_text(), f"{text!r} in the log")
+    cluster.wait_logged(text, "node-host1")
 
 
 def wait_ailment(cluster, text):
@@ -141,7 +140,7 @@ def test_a_driver_that_hangs_holds_up_nothing(cluster):
     node = cluster.daemon_pid("node-host1")
     children = Path(f"/proc/{node}/task/{node}/children").read_text().split()
     cluster.run("sluice", "down")
-    wait_for(lambda: not any(map(process_state, children)), "the daemon's children to go")
+    wait_gone(*children)
 
 
 def test_jobs_wait_for_what_elims_report(cluster):
@@ -188,7 +187,7 @@ def test_the_sites_programs_end_with_all_their_processes(cluster, end):
     {"down": lambda: cluster.run("sluice", "down"), "crash": lambda: cluster.crash("node-host1"),
      "reconfigure": lambda: cluster.reconfigure({"lsf.conf": ""})}[end]()
 
-    wait_for(lambda: not any(map(process_state, processes)), "the programs to go")
+    wait_gone(*processes)
 
 
 def test_a_failing_health_check_closes_the_host_until_it_passes(cluster):

@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from confining import both_ways  # noqa: F401
-from harness import params, process_state, queue, wait_for
+from harness import WAIT_FOR_GO, params, process_state, queue, wait_for
 
 # It notes each signal that it can catch, and carries on.
 LISTENER = f"""#!{sys.executable}
@@ -31,9 +30,6 @@ third=$(setsid sleep 3600 > /dev/null & echo $!)
 echo $$ $first $second $third > pids
 wait
 """
-
-# A shell that is stopped while it starts a foreground command shows as waiting, not as stopped.
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02 & wait; done"
 
 
 def preempting(**victim_keys):

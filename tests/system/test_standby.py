@@ -1,14 +1,11 @@
 """Two controllers on one PostgreSQL database, of which one is active."""
 
 import json
-import os
-import signal
-from collections import Counter
+import re
 
 import pytest
 
-from harness import free_address, process_state, queue, wait_for
-from postgres import postgres  # noqa: F401
+from harness import frozen, process_state, queue, wait_for
 
 # Two at a time, each noting the ids that were acknowledged.
 FLOW = """for lane in 1 2; do
@@ -18,40 +15,27 @@ FLOW = """for lane in 1 2; do
 done; wait"""
 
 
-def start_controller(machine, url, name):
-    machine.name = name
-    machine.address = free_address()
-    machine.run("sluice", "up", "--store", url, "--listen", machine.address, "--name", name,
-                "--slots", 2, "--config", machine.config)
-    return machine
-
-
 def active(machine):
     return json.loads(machine.out("sluice", "hosts", "--json"))["active"]
 
 
 @pytest.fixture
-def pair(postgres, cluster):  # noqa: F811
-    first = start_controller(cluster, postgres.url, "first")
-    return first, start_controller(cluster.machine("second"), postgres.url, "second")
-
-
-def lines(machine, name):
-    return machine.wait_file(name).splitlines()
+def pair(postgres, cluster):
+    first = cluster.share_store(postgres.url, "first")
+    return first, cluster.machine("second").share_store(postgres.url, "second")
 
 
 def wait_for_more_jobs(machine):
-    before = len(lines(machine, "ran"))
-    wait_for(lambda: len(lines(machine, "ran")) > before + 20, "jobs to flow")
+    machine.wait_lines("ran", len(machine.wait_lines("ran")) + 21)
 
 
 def expect_each_job_ran_once(machine, flow):
     (machine.work / "enough").touch()
     assert flow.communicate()[1].replace("batch system daemon not responding ... still trying\n",
                                          "") == ""
-    acknowledged = [line.split("<")[1].split(">")[0] for line in lines(machine, "acknowledged")]
+    acknowledged = re.findall(r"Job <(\d+)>", machine.wait_file("acknowledged"))
     wait_for(lambda: not machine.out("bjobs", "-noheader", code=None), "every job to finish")
-    assert Counter(lines(machine, "ran")) == Counter(set(acknowledged)) == Counter(acknowledged)
+    assert sorted(machine.wait_lines("ran")) == sorted(set(acknowledged)) == sorted(acknowledged)
     assert {(each["JOBID"], each["STAT"]) for each in machine.records("jobid stat", "-a")} == {
         (job, "DONE") for job in acknowledged}
 
@@ -85,17 +69,12 @@ def test_a_frozen_controller_is_replaced_and_changes_nothing_when_it_thaws(pair)
     worker = first.enrol("worker")
     flow = first.start("sh", "-c", FLOW)
     wait_for_more_jobs(worker)
-    frozen = first.daemon_pid("controller")
 
-    os.kill(frozen, signal.SIGSTOP)
-    try:
+    with frozen(first.daemon_pid("controller")):
         assert active(worker) == active(first) == second.address
         wait_for_more_jobs(worker)
-    finally:
-        os.kill(frozen, signal.SIGCONT)
 
-    log = first.home / "log/controller.log"
-    wait_for(lambda: f"standing by for {second.address}" in log.read_text(), "it to stand by")
+    first.wait_logged(f"standing by for {second.address}")
     wait_for_more_jobs(worker)
     expect_each_job_ran_once(worker, flow)
     assert [entry["host"] for entry in worker.audit("start")] == ["first", "second"]
@@ -116,15 +95,14 @@ def test_a_controller_that_is_stopped_hands_over_with_the_latest_configuration(p
     assert first.finish(job) == "EXIT"
 
 
-def test_commands_wait_out_a_restart_of_the_database(postgres, cluster):  # noqa: F811
+def test_commands_wait_out_a_restart_of_the_database(postgres, cluster):
     cluster.run("sluice", "up", "--store", postgres.url)
     job = cluster.hold_slots()
     controller = cluster.daemon_pid("controller")
 
     postgres.stop()
     bsub = cluster.start("bsub", "-H", "true")
-    log = cluster.home / "log/controller.log"
-    wait_for(lambda: "no longer the active" in log.read_text(), "it to notice")
+    cluster.wait_logged("no longer the active")
     postgres.start()
 
     assert f"Job <{job + 1}>" in bsub.communicate()[0]
@@ -140,12 +118,12 @@ def test_a_node_refuses_a_controller_from_an_earlier_epoch(cluster):
 
     assert "does not answer" in worker.run("sluice", "up").stderr
 
-    assert "its epoch, 1, is older than 2" in (worker.home / "log/node-worker.log").read_text()
+    assert "its epoch, 1, is older than 2" in worker.log("node-worker")
     cluster.crash_and_restart()
     cluster.wait_hosts(worker="ok")
 
 
-def test_a_password_is_kept_from_other_users(postgres, cluster):  # noqa: F811
+def test_a_password_is_kept_from_other_users(postgres, cluster):
     cluster.run("sluice", "up", "--store", f"{postgres.url}&password=hunter2")
 
     public = [path for path in cluster.home.rglob("*")
@@ -155,7 +133,7 @@ def test_a_password_is_kept_from_other_users(postgres, cluster):  # noqa: F811
     assert not (cluster.home / "state/sluice.db").exists()
 
 
-def test_a_cluster_does_not_change_stores_by_accident(postgres, cluster):  # noqa: F811
+def test_a_cluster_does_not_change_stores_by_accident(postgres, cluster):
     job = cluster.up().hold_slots()
 
     refused = cluster.run("sluice", "up", "--store", postgres.url, code=1)
@@ -164,7 +142,7 @@ def test_a_cluster_does_not_change_stores_by_accident(postgres, cluster):  # noq
     cluster.wait_states({job: "RUN"})
 
 
-def test_a_second_controller_must_be_reachable(postgres, cluster):  # noqa: F811
+def test_a_second_controller_must_be_reachable(postgres, cluster):
     cluster.run("sluice", "up", "--store", postgres.url)
 
     refused = cluster.machine("second").run("sluice", "up", "--store", postgres.url, code=1)
@@ -172,8 +150,8 @@ def test_a_second_controller_must_be_reachable(postgres, cluster):  # noqa: F811
     assert "give both --listen" in refused.stderr
 
 
-def test_a_controller_that_boots_before_its_database_waits_for_it(postgres, cluster):  # noqa: F811
-    start_controller(cluster, postgres.url, "first").run("sluice", "down")
+def test_a_controller_that_boots_before_its_database_waits_for_it(postgres, cluster):
+    cluster.share_store(postgres.url, "first").run("sluice", "down")
     log = cluster.home / "log/controller.log"
     log.write_text("")
     postgres.stop()
@@ -187,8 +165,8 @@ def test_a_controller_that_boots_before_its_database_waits_for_it(postgres, clus
     cluster.run("bsub", "-K", "true")
 
 
-def test_a_mistyped_store_is_taken_back(postgres, cluster):  # noqa: F811
-    job = start_controller(cluster, postgres.url, "first").submit("-H", "true")
+def test_a_mistyped_store_is_taken_back(postgres, cluster):
+    job = cluster.share_store(postgres.url, "first").submit("-H", "true")
 
     cluster.run("sluice", "up", "--store", f"postgresql:///none?host={cluster.work}", code=1)
 

@@ -6,8 +6,7 @@ import pty
 import re
 import termios
 
-from harness import queue, table
-from torque import ME
+from harness import ME, queue, table
 
 GB = 1024 ** 3
 

@@ -1,14 +1,10 @@
 """A disk that takes no more, and peers that stall. A limit on file size stands in for the disk."""
 
-import os
 import resource
-import signal
 import socket
 from contextlib import ExitStack, contextmanager
 
-from harness import process_state, wait_for
-
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02; done"
+from harness import WAIT_FOR_GO, frozen, process_state, wait_for, wait_gone
 
 
 @contextmanager
@@ -34,7 +30,7 @@ def test_a_full_store_refuses_changes_loses_nothing_and_recovers(cluster):
             refused = cluster.run(*words, code=None)
             assert refused.returncode and "cannot use its store" in refused.stderr, words
         (cluster.work / "go").touch()
-        wait_for(lambda: not process_state(process), "the running job to end")
+        wait_gone(process)
         assert cluster.states(running, waiting) == ["RUN", "PEND"]
 
     assert cluster.finish(waiting) == "DONE"
@@ -59,7 +55,7 @@ def test_a_store_that_fills_under_load_runs_what_it_acknowledged_and_no_more(clu
     wait_for(lambda: not cluster.out("bjobs"), "the jobs to end")
     assert sorted(map(int, cluster.wait_file("ran").split())) == accepted
     assert [record["STAT"] for record in cluster.records("stat", "-a")] == ["DONE"] * len(accepted)
-    assert "cannot write to the store" in (cluster.home / "log/controller.log").read_text()
+    assert "cannot write to the store" in cluster.log()
 
 
 def test_a_job_waits_while_the_spool_has_no_room(cluster):
@@ -84,7 +80,7 @@ def test_a_result_that_the_spool_cannot_take_still_arrives(cluster):
     cluster.run("sluice", "up")
 
     assert (cluster.finish(job), cluster.field(job, "exit_code")) == ("EXIT", "8")
-    wait_for(lambda: not process_state(supervisor), "the supervisor to go")
+    wait_gone(supervisor)
 
 
 def test_clients_that_stall_hold_up_nobody(cluster):
@@ -110,13 +106,9 @@ def test_clients_that_stall_hold_up_nobody(cluster):
 
 
 def test_a_frozen_node_holds_up_no_other(cluster):
-    frozen = cluster.up(hosts=2).daemon_pid("node-host2")
-    os.kill(frozen, signal.SIGSTOP)
-    try:
+    with frozen(cluster.up(hosts=2).daemon_pid("node-host2")):
         late = cluster.submit("-m", "host2", input="#" * 1_000_000 + "\ntrue\n")
         assert cluster.finish(cluster.submit("-m", "host1", "true")) == "DONE"
-    finally:
-        os.kill(frozen, signal.SIGCONT)
     assert cluster.finish(late) == "DONE"
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, PROJECT, params, process_state, queue, wait_for
+from harness import BUILD, PROJECT, WAIT_FOR_GO, params, process_state, queue, wait_for
 
 
 def queues(**q1_keys):
@@ -21,10 +21,6 @@ def history(cluster, job):
 def kill(cluster, *jobs):
     cluster.run("bkill", *jobs)
     cluster.wait_states(dict.fromkeys(jobs, "EXIT"))
-
-
-def first_process(cluster, job):
-    return int(wait_for(lambda: cluster.field(job, "pids"), "a process").split(",")[0])
 
 
 def test_the_story(cluster):
@@ -50,9 +46,9 @@ def test_the_story(cluster):
 
     # 3. Preemption suspends the victim's processes, and gives them back.
     victim = low[0]
-    process = first_process(cluster, victim)
+    process = cluster.wait_started(victim)
     cluster.reconfigure(queues(PREEMPTION="PREEMPTIVE[q2]"))
-    urgent = cluster.submit("-q", "q1", "until [ -e go ]; do sleep 0.05; done")
+    urgent = cluster.submit("-q", "q1", WAIT_FOR_GO)
     assert cluster.states(urgent, victim, filler) == ["RUN", "SSUSP", "RUN"]
     wait_for(lambda: process_state(process) == "T", "the victim to stop")
     assert f"Job was preempted by job <{urgent}>" in history(cluster, victim)

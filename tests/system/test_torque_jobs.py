@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import as_user, queue, skip_outside_ci, wait_for
+from harness import ME, as_user, executable, program, queue, skip_outside_ci, wait_for
 from torque import BATCH, qmgr, qsub
 
-ME = pwd.getpwuid(os.geteuid())
+MY_HOME = pwd.getpwnam(ME).pw_dir
 TWO_HOSTS = ["-l", "nodes=host1:ppn=2+host2:ppn=2"]
 
 
@@ -41,11 +41,8 @@ def exit_status(cluster, job):
 def install(cluster, **scripts):
     """`prologue_user="text"` makes mom_priv/prologue.user."""
     folder = cluster.config / "mom_priv"
-    folder.mkdir(exist_ok=True)
     for name, text in scripts.items():
-        path = folder / name.replace("_", ".")
-        path.write_text(text if name == "config" else f"#!/bin/sh\n{text}\n")
-        path.chmod(0o755)
+        (executable if name == "config" else program)(folder / name.replace("_", "."), text)
     return folder
 
 
@@ -56,7 +53,7 @@ def test_a_job_starts_at_home_with_torques_variables(site):
     found = dict(line.split("=", 1) for line in output.splitlines())
     assert errors == "host1\nhost1\nhost2\nhost2\n"
     assert found.items() >= {
-        "PWD": ME.pw_dir, "HOME": ME.pw_dir, "USER": ME.pw_name, "SHELL": "/bin/sh",
+        "PWD": MY_HOME, "HOME": MY_HOME, "USER": ME, "SHELL": "/bin/sh",
         "HOSTNAME": "host1", "WANTED": "a b", "PBS_JOBID": "1.head", "PBS_JOBNAME": "STDIN",
         "PBS_QUEUE": "batch", "PBS_O_QUEUE": "batch", "PBS_O_WORKDIR": str(site.work),
         "PBS_O_HOME": str(site.folder), "PBS_SERVER": "head", "PBS_ENVIRONMENT": "PBS_BATCH",
@@ -82,13 +79,12 @@ def test_the_gpu_file_names_each_device(cluster):
 
 
 def test_jobs_and_sessions_begin_with_a_login_shell(site):
-    shell = site.folder / "shell"
-    shell.write_text('#!/bin/sh\necho "shell $1"; [ "$1" = -l ] && shift; exec /bin/sh "$@"\n')
-    shell.chmod(0o755)
+    shell = program(site.folder / "shell",
+                    'echo "shell $1"; [ "$1" = -l ] && shift; exec /bin/sh "$@"')
 
     said = site.out("qsub", "-I", "-S", shell, input="echo $PBS_ENVIRONMENT $PWD")
 
-    assert f"\nshell -l\nPBS_INTERACTIVE {ME.pw_dir}\n" in said
+    assert f"\nshell -l\nPBS_INTERACTIVE {MY_HOME}\n" in said
     assert re.fullmatch(r"shell -c\nshell \S+\.sh\njob\n", run(site, "echo job", "-S", shell)[0])
 
 
@@ -104,7 +100,7 @@ def test_a_job_that_runs_again_adds_to_its_output(site):
 
 def test_kept_output_goes_to_the_owners_home(site):
     name = f"kept{os.getpid()}"
-    kept = Path(ME.pw_dir) / f"{name}.o1"
+    kept = Path(MY_HOME) / f"{name}.o1"
     site.finish(qsub(site, "-N", name, "-k", "o", "-o", "no", script="echo here"))
     text = kept.read_text()
     kept.unlink()
@@ -184,10 +180,8 @@ def test_a_job_is_told_which_limit_killed_it(site, limit, script, status, line):
 
 
 def test_mail_follows_the_mail_points(cluster):
-    program = cluster.folder / "sendmail"
-    program.write_text(f"#!/bin/sh\ncat >> {cluster.work}/mail\n")
-    program.chmod(0o755)
-    started(cluster, {"lsf.conf": f"LSB_MAILPROG={program}\n"})
+    sendmail = program(cluster.folder / "sendmail", f"cat >> {cluster.work}/mail")
+    started(cluster, {"lsf.conf": f"LSB_MAILPROG={sendmail}\n"})
 
     run(cluster, "exit 1")
     run(cluster, "exit 0", "-m", "af")
@@ -197,7 +191,7 @@ def test_mail_follows_the_mail_points(cluster):
     assert re.findall("^(?:To|Subject|Exit_status|Execution|Aborted).*",
                       (cluster.work / "mail").read_text(), re.M) == [
         "To: a@b.example", "Subject: PBS JOB 3.head", "Execution terminated", "Exit_status=3",
-        f"To: {ME.pw_name}", "Subject: PBS JOB 4.head", "Aborted by PBS Server", "Exit_status=-11"]
+        f"To: {ME}", "Subject: PBS JOB 4.head", "Aborted by PBS Server", "Exit_status=-11"]
 
 
 def test_prologues_and_epilogues_run_in_order_with_their_arguments(cluster):
@@ -210,7 +204,7 @@ def test_prologues_and_epilogues_run_in_order_with_their_arguments(cluster):
     output, errors = run(cluster, "echo job; exit 3", "-A", "lab", "-T", "big", "-v", "SECRET=x",
                          "-l", f"prologue={folder}/own,epilogue={folder}/own")
 
-    assert re.fullmatch(rf"1.head\|{ME.pw_name}\|\w+\|STDIN\|epilogue=\S+\|batch\|lab\n"
+    assert re.fullmatch(rf"1.head\|{ME}\|\w+\|STDIN\|epilogue=\S+\|batch\|lab\n"
                         "prologue.big 7\nprologue.user 7\nown 7\njob\nown 10\nepilogue.user 10\n",
                         output)
     assert errors == "1.head batch lab 3\n"
@@ -257,7 +251,7 @@ def test_other_hosts_run_the_parallel_scripts(cluster):
 def test_a_job_cannot_change_the_node_file_that_the_sites_scripts_act_on(cluster):
     install(cluster, epilogue="stat -c %u:%a $PBS_NODEFILE")
     assert run(started(cluster), "cat $PBS_NODEFILE", "-l", "nodes=host1") == (
-        f"host1\n{ME.pw_uid}:644\n", "")
+        f"host1\n{os.geteuid()}:644\n", "")
 
 
 def test_each_script_has_its_user_and_a_job_its_tmpdir(cluster):

@@ -2,15 +2,13 @@
 
 import json
 import os
-import pwd
 import re
 import time
 
 from accounts import end_line
-from harness import wait_for
+from harness import ME, wait_for
 from torque import BATCH, made_queue, qmgr, qsub
 
-ME = pwd.getpwuid(os.geteuid()).pw_name
 HEAD = BATCH + "set server server_name = head\n"
 
 

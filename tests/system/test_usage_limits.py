@@ -7,8 +7,8 @@ import time
 import pytest
 
 from conducting import APPLICATIONS, QUEUES, application, in_each, outcome, output, placed, text
-from confining import python
-from harness import params, queue
+from confining import holding, python
+from harness import WAIT_FOR_GO, params, queue
 
 ULIMITS = "echo $(ulimit -c) $(ulimit -Hc) $(ulimit -s) $(ulimit -d) $(ulimit -f)"
 
@@ -83,7 +83,7 @@ def test_ul_passes_on_the_submitters_limits(cluster):
 
 def test_hl_enforces_a_memory_limit_where_the_cluster_would_not(cluster):
     cluster.up({"lsf.conf": "LSB_JOB_MEMLIMIT=N\n"})
-    command = python("import time; held = b'x' * (80 << 20); time.sleep(2.5)")
+    command = holding(80, 2.5)
     free = cluster.submit("-M", 30, command)
     assert "TERM_MEMLIMIT" in outcome(cluster, "-hl", "-M", 30, command)[1]
     assert cluster.finish(free) == "DONE"
@@ -116,8 +116,7 @@ def test_a_running_job_takes_on_new_limits_and_files(cluster):
     holds = python("import time; held = b'x' * (80 << 20); print(flush=True); time.sleep(60)")
     spins = cluster.submit("-o", "old", "-e", "errors", "echo said >&2; while :; do :; done")
     shrinks = cluster.submit("-M", 500, "-o", "shrinks", f"{holds} > holding")
-    grows = cluster.submit("-M", 30, f"echo > up; until [ -e go ]; do sleep 0.05; done; "
-                                     f"exec {holds} > grown")
+    grows = cluster.submit("-M", 30, f"echo > up; {WAIT_FOR_GO}; exec {holds} > grown")
     cluster.wait_file("holding")
     cluster.wait_file("up")
     cluster.run("bmod", "-M", 500, grows)

@@ -6,9 +6,7 @@ import pwd
 
 import pytest
 
-from harness import as_user, queue
-
-WAIT_FOR_GO = "until [ -e go ]; do sleep 0.02; done"
+from harness import WAIT_FOR_GO, as_user, queue
 
 
 def test_each_job_runs_as_its_user_and_keeps_nothing_of_root(site):

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from harness import as_user, params, queue, shared, table, wait_for
+from harness import as_user, params, queue, shared, table
 from torque import made_queue, qmgr, qsub
 from traces import HOUR, KTH, MONDAY, job, lsf, swf, torque
 
@@ -480,7 +480,7 @@ def test_an_array_keeps_its_limit_and_its_elements_their_names(cluster):
 @pytest.mark.parametrize("action, lost", [("KILL", 1), ("REQUEUE", 0), ("SUSPEND", 0)])
 def test_preemption_takes_one_element_of_an_array(cluster, action, lost):
     array = cluster.up({"lsb.queues": QUEUES}).hold_slots("-q", "low", "-J", "a[1-2]")
-    wait_for(lambda: all(each["PIDS"] for each in cluster.records("pids", array)), "the elements")
+    cluster.wait_started(array)
     cluster.finish(cluster.submit("-q", "high", "-o", "/dev/null", "true"))
 
     found = answer(cluster, proposed={
@@ -497,8 +497,7 @@ def test_a_job_waits_only_from_when_it_was_free_to_start(cluster):
     cluster.submit("-H", "true")
     cluster.run("bkill", cluster.submit("-H", "true"))
     cluster.run("bresume", first)
-    cluster.wait_states({running: "RUN"})
-    wait_for(lambda: cluster.field(running, "pids"), "the job's processes")
+    cluster.wait_started(running)
 
     found = answer(cluster, proposed={"lsb.hosts": table("Host", "HOST_NAME MXJ", "default 1")})
 

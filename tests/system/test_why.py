@@ -2,8 +2,8 @@
 
 import json
 import re
-import sys
 
+from confining import holding
 from harness import queue
 
 GIB = 2**30
@@ -65,7 +65,7 @@ def test_why_a_job_ended(cluster):
 
 def test_an_array_gets_one_account_for_each_state(cluster):
     job = cluster.up().hold_slots("-J", "a[1-5]%2")
-    account = json.loads(cluster.out("sluice", "why", "--json", job))
+    account = cluster.account(job)
     assert [(each["job"], each["state"], each["elements"])
             for each in (account, *account["other_states"])] == [
         ("1[3]", "PEND", 3), ("1[1]", "RUN", 2)]
@@ -79,8 +79,7 @@ def test_bad_arguments(cluster):
 
 
 def test_a_job_that_passed_its_memory_limit_is_told_both_amounts(cluster):
-    hog = f"{sys.executable} -c 'import time; held = b\"x\" * 10**8; time.sleep(3600)'"
-    job = cluster.up().submit("-K", "-M", 30, "-o", "out", hog, code=None)
+    job = cluster.up().submit("-K", "-M", 30, "-o", "out", holding(100), code=None)
     (reason,) = reasons(cluster, job)
     assert re.match(r"it used [\d.]+ MB of memory, and its limit is 30 MB", reason)
     assert "\nTERM_MEMLIMIT: job killed after" in (cluster.work / "out").read_text()

@@ -1,7 +1,5 @@
 """sluice why: a job's place in line, and what would start it. Each remedy's command is run."""
 
-import json
-
 import pytest
 
 from harness import params, queue, table
@@ -10,16 +8,12 @@ LICENCES = {"lsf.shared": table("Resource", "RESOURCENAME TYPE", "lic Numeric"),
             "lsf.cluster.sluice": table("ResourceMap", "RESOURCENAME LOCATION", "lic (5@[all])")}
 
 
-def account(cluster, job):
-    return json.loads(cluster.out("sluice", "why", "--json", job))
-
-
 def remedies(cluster, job):
-    return [remedy["text"] for remedy in account(cluster, job)["remedies"]]
+    return [remedy["text"] for remedy in cluster.account(job)["remedies"]]
 
 
 def follow_first_remedy(cluster, job):
-    cluster.run("sh", "-c", account(cluster, job)["remedies"][0]["command"])
+    cluster.run("sh", "-c", cluster.account(job)["remedies"][0]["command"])
     cluster.wait_states({job: "RUN"})
 
 
@@ -53,7 +47,7 @@ def test_other_hosts_and_layouts(cluster):
     named = cluster.hold_slots("-n", 2, "-m", "host1")
     assert remedies(cluster, named) == ["with 1 slot", "without its list of hosts"]
     packed = cluster.hold_slots("-n", 2, "-R", "span[hosts=1]")
-    assert account(cluster, packed)["hosts"] == {"total": 3, "removed": [
+    assert cluster.account(packed)["hosts"] == {"total": 3, "removed": [
         {"code": "shortage", "resource": "slots", "hosts": 2}, {"code": "host-closed", "hosts": 1}]}
     assert cluster.out("sluice", "why", packed).endswith(
         "Its prospects:\n"
@@ -80,7 +74,7 @@ def test_only_queues_that_would_take_and_start_it_are_offered(cluster):
                                       "in queue short and with a run limit of 15 min"]
     cluster.run("badmin", "qclose", "long")
     follow_first_remedy(cluster, job)
-    assert account(cluster, cluster.hold_slots("-w", "done(1)"))["remedies"] == []
+    assert cluster.account(cluster.hold_slots("-w", "done(1)"))["remedies"] == []
 
 
 def test_a_shorter_job_would_backfill(cluster):
@@ -109,7 +103,7 @@ def test_a_job_that_asks_for_more_goes_behind_the_other_reservations(cluster):
     first, second = cluster.hold_slots("-n", 2, "-W", 1), cluster.hold_slots("-n", 4, "-W", 60)
 
     def start(job):
-        return account(cluster, job)["prospects"][-1]["time"]
+        return cluster.account(job)["prospects"][-1]["time"]
 
     promised = start(second)
     cluster.run("bmod", "-W", "1000:00", first)
@@ -120,13 +114,13 @@ def test_each_element_has_its_own_place(cluster):
     cluster.up().run("badmin", "hclose")
     job = cluster.hold_slots("-J", "a[1-100]")
     cluster.run("bstop", f"{job}[7]")
-    assert account(cluster, f"{job}[50]")["place"] == {"position": 49, "of": 99}
+    assert cluster.account(f"{job}[50]")["place"] == {"position": 49, "of": 99}
 
 
 def test_a_job_from_qsub_gets_torques_command(cluster):
     cluster.up({"lsb.queues": queue("normal", QJOB_LIMIT=1) + queue("other")}).hold_slots()
     cluster.run("qsub", "-q", "normal", input="sleep 3600\n")
-    assert account(cluster, 2)["remedies"][0]["command"] == "qmove other 2"
+    assert cluster.account(2)["remedies"][0]["command"] == "qmove other 2"
     follow_first_remedy(cluster, 2)
 
 
@@ -135,8 +129,8 @@ def test_the_place_in_line_is_the_order_of_starts(cluster):
     jobs = [cluster.hold_slots("-sp", priority) for priority in (10, 90, 50, 90)]
     cluster.hold_slots("-H", "-sp", 100)
     cluster.run("btop", jobs[3])
-    places = {job: account(cluster, job)["place"] for job in jobs}
-    assert account(cluster, jobs[2])["terms"] == [
+    places = {job: cluster.account(job)["place"] for job in jobs}
+    assert cluster.account(jobs[2])["terms"] == [
         {"name": "queue-priority", "subject": "normal", "value": 30},
         {"name": "job-priority", "value": 50}]
     assert [places[job] for job in cluster.order_of_starts(jobs)] == [

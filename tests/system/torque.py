@@ -1,10 +1,10 @@
 """Torque's commands, on a cluster of the harness."""
 
 import grp
-import os
 import pwd
 
-ME = pwd.getpwuid(os.geteuid()).pw_name
+from harness import ME
+
 MY_GROUP = grp.getgrgid(pwd.getpwnam(ME).pw_gid).gr_name
 FOREVER = "exec sleep 3600\n"
 
