@@ -154,6 +154,8 @@ class Cluster:
             "SLUICE_JOB_SHELL": "/bin/sh",  # The tester's .bashrc may be slow, or take locks.
             "ASAN_OPTIONS": findings,
             "UBSAN_OPTIONS": f"{findings}:print_stacktrace=1",
+            # Tests compare the times that commands show with their own.
+            **({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}),
         }
 
     def _launch_options(self, env, options):

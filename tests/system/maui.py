@@ -37,8 +37,10 @@ def undated(text):
 
 
 def moment(text):
-    """The first date in the text, in seconds."""
-    return time.mktime(time.strptime(f"{re.search(DATE, text)[0]} {time.localtime().tm_year}"))
+    """The first date in the text, in seconds. It names no year, so the nearest is taken."""
+    date, now = re.search(DATE, text)[0], time.localtime()
+    months_ago = now.tm_mon - time.strptime(date.split()[1], "%b").tm_mon
+    return time.mktime(time.strptime(f"{date} {now.tm_year + round(months_ago / 12)}"))
 
 
 def sections(cluster, *words, **options):

@@ -88,26 +88,34 @@ def test_bmig_moves_a_checkpointable_or_rerunnable_job(cluster):
     assert cluster.finish(job) == "DONE" and lines(cluster, "hosts") == ["host1", "host2"]
 
 
-def checkpoints_during(cluster, seconds):
-    assert outcome(cluster, f"sleep {seconds}")[0] == "DONE"
-    return [line.split()[0] for line in lines(cluster, "log")]
+def checkpointers(cluster, count):
+    return [line.split()[0] for line in cluster.wait_lines("log", count)]
 
 
 @pytest.mark.enforces("lsb.queues:CHKPNT", "lsf.conf:LSB_ECHKPNT_METHOD")
 def test_a_queue_checkpoints_its_jobs_periodically(cluster):
     cluster.up(with_programs(cluster, placed(QUEUES, CHKPNT="ck 0.005"), "LSB_ECHKPNT_METHOD=mine"))
-    assert checkpoints_during(cluster, 3.5)[:2] == ["echkpnt.mine"] * 2
+    cluster.hold_slots()
+    assert checkpointers(cluster, 2)[:2] == ["echkpnt.mine"] * 2
 
 
-@pytest.mark.parametrize("key", [
-    pytest.param(key, marks=pytest.mark.enforces(
-        *(f"lsb.applications:CHKPNT_{name}" for name in ("DIR", "METHOD", key))))
-    for key in ("PERIOD", "INITPERIOD")])
-def test_so_does_an_application(cluster, key):
-    cluster.up(with_programs(cluster, placed(
-        APPLICATIONS, CHKPNT_DIR="ck", CHKPNT_METHOD="mine", **{f"CHKPNT_{key}": "0.005"})))
-    taken = checkpoints_during(cluster, 3.5)
-    assert set(taken) == {"echkpnt.mine"} and (len(taken) > 1) == (key == "PERIOD")
+def with_application(cluster, **keys):
+    return cluster.up(with_programs(cluster, placed(
+        APPLICATIONS, CHKPNT_DIR="ck", CHKPNT_METHOD="mine", **keys)))
+
+
+@pytest.mark.enforces(*(f"lsb.applications:CHKPNT_{name}" for name in ("DIR", "METHOD", "PERIOD")))
+def test_so_does_an_application(cluster):
+    with_application(cluster, CHKPNT_PERIOD="0.005").hold_slots()
+    assert checkpointers(cluster, 2)[:2] == ["echkpnt.mine"] * 2
+
+
+@pytest.mark.enforces("lsb.applications:CHKPNT_INITPERIOD")
+def test_a_first_period_alone_gives_one_checkpoint(cluster):
+    with_application(cluster, CHKPNT_INITPERIOD="0.005")
+    # It stays long enough after the first for a period to bring a second.
+    assert outcome(cluster, "until [ -e log ]; do sleep 0.02; done; sleep 2")[0] == "DONE"
+    assert checkpointers(cluster, 1) == ["echkpnt.mine"]
 
 
 def test_chkpnt_comes_before_suspending_and_ending(cluster):
@@ -134,7 +142,7 @@ def test_a_job_that_the_scheduler_has_suspended_is_moved(cluster, file):
     cluster.run("bstop", stopped)
     job, _ = start(cluster, "-k", "ck", "-m", "host1+1 host2")
     cluster.hold_slots("-q", "urgent", "-m", "host1")
-    wait_for(lambda: cluster.field(job, "stat") == "DONE", "the job to move", patience_s=20)
+    cluster.wait_states({job: "DONE"})
     assert lines(cluster, "log")[-1] == "saved Y host2"
     assert cluster.field(stopped, "stat") == "USUSP"
 

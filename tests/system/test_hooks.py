@@ -231,7 +231,7 @@ def test_controls_replace_the_usual_signals(cluster, file):
     expect_suspension_by(cluster, job, pid, f"stop {pid}")
     assert process_state(pid) not in "T"
     cluster.run("bresume", job)
-    wait_for(lambda: "URG" in lines(cluster, "log"), "the signal that resumes", patience_s=15)
+    wait_for(lambda: "URG" in lines(cluster, "log"), "the signal that resumes")
     cluster.run("bkill", job)
     assert cluster.finish(job) == "EXIT" and cluster.field(job, "exit_code") == "129"
     assert lines(cluster, "log") == [f"stop {pid}", "URG", f"end {job}"]

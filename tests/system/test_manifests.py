@@ -239,7 +239,7 @@ def test_the_published_samples_are_accepted(cluster):
     wanted = {
         "t9k/generic-keras": ("keras-mnist-genericjob", "default", "4"),
         "t9k/mpi-horovod": ("torch-mnist-mpijob", "default", "4"),
-        "t9k/pytorch-ddp": ("torch-mnist-trainingjob", None, "4"),
+        "t9k/pytorch-ddp": ("torch-mnist-trainingjob", "default", "4"),
         "t9k/pytorch-debug": None, "t9k/pytorch-torchrun-by-hand": None, "t9k/xgboost": None,
         "queue-basics/2-genericjob": ("job-sample", "demo", "5")}
     for name, fields in wanted.items():
@@ -247,4 +247,4 @@ def test_the_published_samples_are_accepted(cluster):
         assert ".image has no effect on hosts" in result.stderr
         (record,) = cluster.records("job_name queue nreq_slot", re.search(r"\d+", result.stdout)[0])
         if fields:
-            assert tuple(record.values()) == (fields[0], fields[1] or record["QUEUE"], fields[2])
+            assert tuple(record.values()) == fields

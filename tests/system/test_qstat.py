@@ -158,7 +158,7 @@ def test_the_full_layout_and_xml_have_the_same_attributes(batch):
     assert xml.count("\n") == 2 and job.findtext("Job_Name") == name
     assert job.findtext("Resource_List/walltime") == "01:00:00"
     assert before <= int(job.findtext("ctime")) <= time.time()
-    assert full["ctime"] == time.asctime(time.gmtime(int(job.findtext("ctime"))))
+    assert full["ctime"] == time.ctime(int(job.findtext("ctime")))
 
 
 def test_long_values_fold_at_a_comma_or_else_within_a_word(batch):

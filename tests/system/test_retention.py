@@ -8,6 +8,7 @@ import pytest
 from accounts import log_of, wait_records
 from harness import params, wait_for
 
+# bjobs forgets a job a second after its end, so no test here may ask it for a result.
 BRIEF = {"lsb.params": params(HISTORY_PERIOD=1, CLEAN_PERIOD=1)}
 
 
@@ -46,7 +47,7 @@ def test_a_job_stays_while_another_depends_on_it(cluster):
     first = cluster.submit("-H", "true")
     second = cluster.submit("-H", "-w", f"done({first})", input="echo ran > second\n")
     cluster.run("bresume", first)
-    assert cluster.finish(first) == "DONE"
+    cluster.run("bwait", "-w", f"done({first})")
     outlive(cluster)
     cluster.crash_and_restart()
     outlive(cluster)
@@ -63,7 +64,7 @@ def test_a_job_is_not_requeued_to_wait_for_one_that_has_gone(cluster):
     second = cluster.submit("-w", f"done({first})", "false")
     cluster.submit("-H", "-w", f"ended({second})", "true")
     cluster.run("bresume", first)
-    assert cluster.finish(second) == "EXIT"
+    cluster.run("bwait", "-w", f"exit({second})")
     wait_for(lambda: not is_known(cluster, first), "the first job to be removed")
 
     assert "no longer in the history" in cluster.run("brequeue", "-e", second, code=255).stderr

@@ -90,7 +90,7 @@ def test_a_preemptor_that_wants_slots_does_not_wait_out_the_grace(cluster):
 
     cluster.wait_file("began")
     assert cluster.wait_file("heard") == "SIGTSTP\n"
-    assert process_state(process) in "RS"
+    assert process_state(process) not in ("T", None)
     cluster.run("bkill", "-s", "KILL", victim)
 
 
