@@ -12,29 +12,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-from generator import free_address, gathered
-from schedulers import memory_mb, processor_s, wait_until
+from generator import gathered
+from harness import PROJECT, Result, common_options, free_address, positive, run_reporting
+from schedulers import BenchError, memory_mb, processor_s, wait_until
 
-PROJECT = Path(__file__).resolve().parents[1]
 IDLE_S = 30
 WAITING_JOBS = 200
-
-
-class Figure(NamedTuple):
-    title: str
-    value: float
-    limit: float | None = None
-
-    def missed(self) -> bool:
-        return self.limit is not None and self.value >= self.limit
-
-    def __str__(self) -> str:
-        verdict = f"  {'MISSED' if self.missed() else 'met'}: under {self.limit}"
-        return f"{self.title:<62}{self.value:8.1f}{verdict if self.limit else ''}"
 
 
 class Home:
@@ -48,7 +33,7 @@ class Home:
     def run(self, *words: str) -> str:
         result = subprocess.run(words, env=self.env, capture_output=True, text=True)
         if result.returncode:
-            sys.exit(result.stderr)
+            raise BenchError(result.stderr)
         return result.stdout
 
     def pid(self, daemon: str) -> int:
@@ -79,7 +64,7 @@ def busy_percent(pid: int) -> float:
     return 100 * (processor_s(pid) - before) / IDLE_S
 
 
-def measure_crowd(folder: Path, build: Path, hosts: int) -> Iterator[Figure]:
+def measure_crowd(folder: Path, build: Path, hosts: int) -> Iterator[Result]:
     with ExitStack() as stack:
         home = stack.enter_context(started(folder / "controller", build / "bin"))
         real = stack.enter_context(started(folder / "real", build / "bin"))
@@ -89,32 +74,32 @@ def measure_crowd(folder: Path, build: Path, hosts: int) -> Iterator[Figure]:
         crowd = stack.enter_context(gathered(build, invitation, "--hosts", str(hosts)))
         crowd.await_count("hosts", hosts)
         controller = home.pid("controller")
-        yield Figure(f"Controller idle with {hosts} hosts, % of a core",
-                     busy_percent(controller), 10)
+        yield Result(f"Controller idle with {hosts} hosts, % of a core",
+                     busy_percent(controller), at_most=10)
         for number in range(WAITING_JOBS):
             home.run("bsub", "-R", f"select[ncpus > {1000 + number}]", "true")
-        yield Figure(f"  with {WAITING_JOBS} unlike jobs that fit none of them",
-                     busy_percent(controller), 10)
-        yield Figure("Its resident memory, MB", memory_mb(controller))
-        yield Figure("An idle node daemon's resident memory, MB",
-                     memory_mb(real.pid("node-real")), 15)
+        yield Result(f"  with {WAITING_JOBS} unlike jobs that fit none of them",
+                     busy_percent(controller), at_most=10)
+        yield Result("Its resident memory, MB", memory_mb(controller))
+        yield Result("An idle node daemon's resident memory, MB",
+                     memory_mb(real.pid("node-real")), at_most=15)
         began = time.monotonic()
         os.kill(controller, signal.SIGKILL)
         wait_until(lambda: crowd.ask()["hosts"] == 0, "the hosts to notice")
         home.run("sluice", "up")
         crowd.await_count("hosts", hosts)
-        yield Figure("From kill -9 and a restart until all hosts are back, s",
-                     time.monotonic() - began, 10)
+        yield Result("From kill -9 and a restart until all hosts are back, s",
+                     time.monotonic() - began, at_most=10)
 
 
-def measure_takeover(folder: Path, build: Path) -> Iterator[Figure]:
+def measure_takeover(folder: Path, build: Path) -> Iterator[Result]:
     database = Path(tempfile.mkdtemp(dir=folder))
     url = f"postgresql://sluice@/bench?host={database}"
     create = ["/usr/lib/postgresql/15/bin/createdb", "-h", str(database), "-U", "sluice", "bench"]
     with ExitStack() as stack:
         stack.enter_context(running(PROJECT / "scripts/scratch-postgres", database))
-        while subprocess.run(create, capture_output=True).returncode:
-            time.sleep(0.1)
+        wait_until(lambda: not subprocess.run(create, capture_output=True).returncode,
+                   "PostgreSQL to start")
         first, second = [stack.enter_context(started(folder / name, build / "bin"))
                          for name in ["first", "second"]]
         for home, how in [(first, signal.SIGKILL), (second, signal.SIGSTOP)]:
@@ -125,27 +110,17 @@ def measure_takeover(folder: Path, build: Path) -> Iterator[Figure]:
             began = time.monotonic()
             os.kill(victim, how)
             home.run("bsub", "-K", "-o", "/dev/null", "true")
-            yield Figure(f"From {how.name} until a job has run under the standby, s",
-                         time.monotonic() - began, 10)
+            yield Result(f"From {how.name} until a job has run under the standby, s",
+                         time.monotonic() - began, at_most=10)
         os.kill(victim, signal.SIGCONT)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR")
-    parser.add_argument("--hosts", type=int, default=2000, metavar="N")
-    options = parser.parse_args()
-    build = options.build.resolve()
-    missed = False
-    with tempfile.TemporaryDirectory(prefix="sluice-bench-", dir="/var/tmp") as name:
-        folder = Path(name)
-        folder.chmod(0o755)
-        for figure in chain(measure_crowd(folder, build, options.hosts),
-                            measure_takeover(folder, build)):
-            print(figure, flush=True)
-            missed |= figure.missed()
-    return int(missed)
+def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
+    yield from measure_crowd(folder, options.build, options.hosts)
+    yield from measure_takeover(folder, options.build)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = common_options(__doc__)
+    parser.add_argument("--hosts", type=positive, default=2000, metavar="N")
+    sys.exit(run_reporting(measure, parser.parse_args()))

@@ -6,13 +6,13 @@ The figures are ratios within one run. Exits with 1 if the target is missed.
 import argparse
 import os
 import shlex
-import socket
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BENCH, Result, positive, run
+from harness import Result, common_options, free_address, positive, run_reporting
 from schedulers import BenchError, Sluice, wait_until
 
 LEAST_RATIO = 0.5
@@ -23,12 +23,6 @@ ROOT_AS_NOBODY = "Begin UserMap\nLOCAL REMOTE DIRECTION\nnobody root@home import
 
 def named(name: str) -> str:
     return f"Begin Cluster\nClusterName\n{name}\nEnd Cluster\n"
-
-
-def free_address() -> str:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 def submit_array(sluice: Sluice, jobs: int) -> None:
@@ -69,27 +63,23 @@ def measure(home: Sluice, far: Sluice, load: str, options: argparse.Namespace) -
                   detail=f"{forwarded:.0f} and {local:.0f} jobs/s")
 
 
-def compare(folder: Path, options: argparse.Namespace) -> bool:
-    folder.chmod(0o755)
-    home, far = (Sluice(folder / name, options.build.resolve() / "bin") for name in ("home", "far"))
+def compare(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
+    home, far = (Sluice(folder / name, options.build / "bin") for name in ("home", "far"))
     mapping = "" if os.geteuid() else ROOT_AS_NOBODY
     with home.running(lsf_shared=named("home"), lsb_queues=SENDING), \
             far.running("--listen", free_address(), lsf_shared=named("far"), lsb_queues=RECEIVING,
                         lsb_users=mapping):
         home.run(*shlex.split(far.run("sluice", "pair", "home").splitlines()[-1]))
         wait_until(lambda: " ok" in home.run("bclusters"), "the link")
-        results = [measure(home, far, load, options) for load in LOADS]
-    print(*results, sep="\n")
-    return not any(result.missed() for result in results)
+        for load in LOADS:
+            yield measure(home, far, load, options)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=BENCH.parent / "build", metavar="DIR")
-    parser.add_argument("--scratch", default="/var/tmp", metavar="DIR")
+    parser = common_options(__doc__)
     parser.add_argument("--jobs", type=positive, default=5000, metavar="N")
     parser.add_argument("--turns", type=positive, default=3, metavar="N")
-    return run(compare, parser.parse_args())
+    return run_reporting(compare, parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -1,19 +1,12 @@
 """Drives bench-crowd, the load generator, which plays a large site's hosts and users."""
 
 import json
-import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from schedulers import BenchError, wait_until
-
-
-def free_address() -> str:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 class Crowd:

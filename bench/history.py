@@ -9,9 +9,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Result
+from harness import Result, seconds
 from large_site import VARIANTS, Site, jobs_finished_in, measure_rate, opened
-from loads import seconds
 from profiles import print_processor_time
 from schedulers import BenchError, Sluice, wait_until
 

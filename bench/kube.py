@@ -6,9 +6,7 @@ Exits with 1 if a target is missed, and with 2 if a load did not run as it shoul
 import argparse
 import contextlib
 import json
-import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -18,10 +16,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import positive, run
-from kube_site import CPUS_PER_NODE, PROGRAMS, PROJECT, SCHEDULER_NAME, Site, cpu_seconds
-from loads import Figures
-from schedulers import BenchError
+from harness import Figures, common_options, machine_text, positive, run
+from kube_site import CPUS_PER_NODE, PROGRAMS, SCHEDULER_NAME, Site
+from schedulers import BenchError, processor_s
 
 STOCK, WITH_EVENTS, NO_EVENTS = CLIENTS = ["kube-scheduler", "Sluice", "--no-events"]
 
@@ -59,18 +56,13 @@ TARGETS = [
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR",
-                        help="Sluice's build folder")
+    parser = common_options(__doc__)
     parser.add_argument("--nodes", type=positive, default=500, metavar="N",
                         help=f"of {CPUS_PER_NODE} CPUs each (default: %(default)s)")
     parser.add_argument("--pods", type=positive, default=5000, metavar="N",
                         help="of one CPU each (default: %(default)s)")
     parser.add_argument("--runs", type=positive, default=3, metavar="N",
                         help="of each scheduler, whose median counts (default: %(default)s)")
-    parser.add_argument("--scratch", type=Path, default=Path("/var/tmp"), metavar="DIR",
-                        help="where etcd keeps its data: a real disk, or syncing costs nothing "
-                             "(default: %(default)s)")
     options = parser.parse_args()
     if not 2 <= options.pods <= options.nodes * CPUS_PER_NODE:
         parser.error("there must be at least two pods, and room for all of them")
@@ -129,26 +121,23 @@ def wait_events(site: Site, expected: int) -> tuple[int, float]:
 def measure(client: str, site: Site, options: argparse.Namespace) -> Figures:
     pods, bindings = options.pods, site.bindings()
     server_cpu_s, start = site.cpu_seconds(), next(bindings)
-    with started(command(client, site, options.build.resolve()), site) as pid:
+    with started(command(client, site, options.build), site) as pid:
         moments = list(islice(bindings, pods))
         events, last_event = wait_events(site, 0 if client == NO_EVENTS else pods)
         return {"rate": pods / (moments[-1] - moments[0]),
                 "last_bind_s": moments[-1] - start,
                 "last_event_s": last_event - start if events else 0,
                 "events": events / pods,
-                "cpu_ms": 1000 * cpu_seconds(pid) / pods,
+                "cpu_ms": 1000 * processor_s(pid) / pods,
                 "memory_mib": peak_memory_mib(pid),
                 "server_cpu_ms": 1000 * (site.cpu_seconds() - server_cpu_s) / pods}
 
 
 def run_once(client: str, original: Site, options: argparse.Namespace) -> Figures:
-    site = Site(shutil.copytree(original.folder, original.folder.with_name("run")))
-    os.sync()  # Or etcd's first syncs would wait for the copy to be written.
-    with site.running():
+    with original.copied() as site:
         site.settle()
         figures = measure(client, site, options)
         site.check_placement()
-    shutil.rmtree(site.folder)
     print(f"{client}: {figures['rate']:.0f} pods/s", file=sys.stderr)
     return figures
 
@@ -173,8 +162,7 @@ def print_verdict(target: Target, figures: dict[str, Figures]) -> bool:
 
 def compare(folder: Path, options: argparse.Namespace) -> bool:
     print(f"{options.pods} pods on {options.nodes} nodes, the median of {options.runs}; "
-          f"{len(os.sched_getaffinity(0))} processors, with a load of {os.getloadavg()[0]:.1f} "
-          "beforehand.", flush=True)
+          f"{machine_text()}", flush=True)
     original = Site(folder / "original")
     with original.running():
         original.install_sluice()

@@ -5,8 +5,6 @@ Exits with 1 if a target is missed, and with 2 if a load did not run as it shoul
 
 import argparse
 import json
-import os
-import shutil
 import statistics
 import sys
 import time
@@ -17,10 +15,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import positive, run
+from harness import Figures, common_options, machine_text, positive, run
 from kube import STOCK, WITH_EVENTS, command, started
-from kube_site import CPUS_PER_NODE, PATIENCE_S, PROJECT, Site, cpu_seconds, pod
-from loads import Figures
+from kube_site import CPUS_PER_NODE, PATIENCE_S, Site, pod
+from schedulers import processor_s
 
 Manifest = dict[str, Any]
 
@@ -79,9 +77,7 @@ KINDS = [
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR",
-                        help="Sluice's build folder")
+    parser = common_options(__doc__)
     for flag, usual, meaning in [
             ("--jobs", 200, "in each run"), ("--size", 8, "pods of one CPU in each job"),
             ("--nodes", 100, f"of {CPUS_PER_NODE} CPUs each"),
@@ -89,9 +85,6 @@ def parse_options() -> argparse.Namespace:
             ("--idle", 35, "seconds in which Sluice must then write nothing")]:
         parser.add_argument(flag, type=positive, default=usual, metavar="N",
                             help=f"{meaning} (default: %(default)s)")
-    parser.add_argument("--scratch", type=Path, default=Path("/var/tmp"), metavar="DIR",
-                        help="where etcd keeps its data: a real disk, or syncing costs nothing "
-                             "(default: %(default)s)")
     options = parser.parse_args()
     if (options.jobs + 1) * options.size > options.nodes * CPUS_PER_NODE:
         parser.error("there must be room for all the jobs, and one more")
@@ -135,11 +128,11 @@ def measure(kind: Kind, site: Site, pid: int, options: argparse.Namespace) -> Fi
     time_jobs(kind, site, ["warm-up"], options.size)
     site.settle()
     before, _ = wait_silence(site)
-    cpu_s = site.cpu_seconds() + cpu_seconds(pid)
+    cpu_s = site.cpu_seconds() + processor_s(pid)
     start, applied, last_bind = time_jobs(
         kind, site, [f"job{number}" for number in range(options.jobs)], options.size)
     after, last_write = wait_silence(site)
-    cpu_s = site.cpu_seconds() + cpu_seconds(pid) - cpu_s
+    cpu_s = site.cpu_seconds() + processor_s(pid) - cpu_s
     time.sleep(0 if kind.client == STOCK else options.idle)
     writes, idle = after - before, site.count_writes() - after
     print(f"{kind.title}: {last_bind - start:.1f} s; writes: {dict(writes.most_common())}; "
@@ -150,12 +143,9 @@ def measure(kind: Kind, site: Site, pid: int, options: argparse.Namespace) -> Fi
 
 
 def run_once(kind: Kind, original: Site, options: argparse.Namespace) -> Figures:
-    site = Site(shutil.copytree(original.folder, original.folder.with_name("run")))
-    os.sync()  # Or etcd's first syncs would wait for the copy to be written.
-    with site.running(), started(command(kind.client, site, options.build.resolve()), site) as pid:
+    with original.copied() as site, started(command(kind.client, site, options.build), site) as pid:
         figures = measure(kind, site, pid, options)
         site.check_placement()
-    shutil.rmtree(site.folder)
     return figures
 
 
@@ -174,8 +164,7 @@ def print_verdict(kind: Kind, own: Figures, stock: Figures) -> bool:
 
 def compare(folder: Path, options: argparse.Namespace) -> bool:
     print(f"{options.jobs} jobs of {options.size} pods on {options.nodes} nodes, the median of "
-          f"{options.runs}; {len(os.sched_getaffinity(0))} processors, with a load of "
-          f"{os.getloadavg()[0]:.1f} beforehand.", flush=True)
+          f"{options.runs}; {machine_text()}", flush=True)
     original = Site(folder / "original")
     with original.running():
         original.install_sluice()

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import ssl
 import subprocess
 import time
@@ -15,9 +16,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from schedulers import BenchError
+from harness import PROJECT
+from schedulers import BenchError, processor_s
 
-PROJECT = Path(__file__).resolve().parents[1]
 PROGRAMS = PROJECT / "build/kubernetes/bin"
 MANIFESTS = PROJECT / "packaging/kubernetes"
 SCHEDULER_NAME = "sluice"
@@ -29,11 +30,6 @@ WRITES = re.compile(r'^apiserver_request_total{.*,resource="(\w+)",.*subresource
                     r'verb="(POST|PUT|PATCH|APPLY|DELETE)".*} (\S+)$', re.MULTILINE)
 PATIENCE_S = 60
 QUIET_SHARE_OF_A_CPU = 0.15
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def node(name: str) -> dict[str, Any]:
@@ -71,6 +67,15 @@ class Site:
         finally:
             self.run(script, "down", self.folder)
 
+    @contextlib.contextmanager
+    def copied(self) -> Iterator["Site"]:
+        """A running copy of this stopped one."""
+        site = Site(shutil.copytree(self.folder, self.folder.with_name("run")))
+        os.sync()  # Or etcd's first syncs would wait for the copy to be written.
+        with site.running():
+            yield site
+        shutil.rmtree(site.folder)
+
     def install_sluice(self) -> None:
         """With its own account, since an administrator would be exempt from flow control."""
         self.kubectl("create", "-f", MANIFESTS / "crds", "-f", MANIFESTS / "sluice.yaml")
@@ -88,7 +93,7 @@ class Site:
                      given=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
 
     def cpu_seconds(self) -> float:
-        return sum(cpu_seconds(int(path.read_text())) for path in self.folder.glob("*.pid"))
+        return sum(processor_s(int(path.read_text())) for path in self.folder.glob("*.pid"))
 
     def settle(self) -> None:
         """The controllers are still filling their caches when the API server reports ready."""

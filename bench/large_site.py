@@ -13,9 +13,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from generator import Crowd, free_address, gathered
-from harness import Result, compile_tool
-from loads import Figures, percentile_99, seconds
+from generator import Crowd, gathered
+from harness import Figures, Result, compile_tool, free_address, seconds
+from loads import percentile_99
 from profiles import print_processor_time
 from schedulers import BenchError, Sluice, memory_mb, processor_s, wait_until
 

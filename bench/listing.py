@@ -6,20 +6,19 @@ bjobs does.
 
 import argparse
 import json
-import os
 import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from loads import seconds
-from polling import PROJECT, SETTLE_S, cluster, fill
-from schedulers import BenchError, Sluice
+from harness import Result, common_options, positive, run_reporting, seconds
+from polling import SETTLE_S, cluster, fill
+from schedulers import BenchError, Sluice, processor_s
 
 SAMPLES = 5
 TARGET_S_PER_JOB = 1 / 100000
@@ -32,15 +31,10 @@ class Cost(NamedTuple):
     controller_s: float
 
 
-def controller_cpu_s(sluice: Sluice) -> float:
-    pid = int((Path(sluice.env["SLUICE_HOME"]) / "run" / "controller.pid").read_text())
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def clocks(sluice: Sluice) -> Cost:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Cost(time.monotonic(), children.ru_utime + children.ru_stime, controller_cpu_s(sluice))
+    return Cost(time.monotonic(), children.ru_utime + children.ru_stime,
+                processor_s(sluice.controller()))
 
 
 def sample(sluice: Sluice, words: list[str], jobs: int) -> Cost:
@@ -52,7 +46,7 @@ def sample(sluice: Sluice, words: list[str], jobs: int) -> Cost:
     return Cost(*(end - begin for begin, end in zip(before, after)))
 
 
-def measure(sluice: Sluice, words: list[str], jobs: int) -> Cost:
+def measure_command(sluice: Sluice, words: list[str], jobs: int) -> Cost:
     samples = [sample(sluice, words, jobs) for _ in range(SAMPLES)]
     cost = Cost(*(statistics.median(column) for column in zip(*samples)))
     print(f"{' '.join(words):<10}{cost.wall_s:6.2f} s for {jobs} jobs; CPU: command "
@@ -83,31 +77,26 @@ def measure_api(sluice: Sluice, jobs: int, bjobs_s: float) -> float:
     return ratios[0]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR")
-    parser.add_argument("--jobs", type=int, default=100000, metavar="N", help="in the backlog")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="sluice-bench-", dir="/var/tmp") as name:
-        Path(name).chmod(0o755)
-        try:
-            with cluster(Path(name) / "full", options.build.resolve() / "bin") as sluice:
-                fill(sluice, options.jobs)
-                # The jobs become idle, and so have to be put in order.
-                sluice.run("badmin", "hclose")
-                sluice.run("badmin", "qact", "backlog")
-                time.sleep(SETTLE_S)
-                showq = measure(sluice, ["showq"], options.jobs)
-                measure(sluice, ["showq", "-i"], options.jobs)
-                bjobs = measure(sluice, ["bjobs"], options.jobs)
-                print(f"sluice status {seconds(lambda: sluice.run('sluice', 'status')):.3f} s")
-                page = measure_api(sluice, options.jobs, bjobs.wall_s)
-                sluice.run("badmin", "qinact", "backlog")
-                measure(sluice, ["showq", "-b"], options.jobs)
-        except BenchError as error:
-            sys.exit(str(error))
-    return int(showq.wall_s >= TARGET_S_PER_JOB * options.jobs or page > TARGET_PAGE_OVER_BJOBS)
+def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
+    jobs = options.jobs
+    with cluster(folder / "full", options.build / "bin") as sluice:
+        fill(sluice, jobs)
+        # The jobs become idle, and so have to be put in order.
+        sluice.run("badmin", "hclose")
+        sluice.run("badmin", "qact", "backlog")
+        time.sleep(SETTLE_S)
+        showq = measure_command(sluice, ["showq"], jobs)
+        measure_command(sluice, ["showq", "-i"], jobs)
+        bjobs = measure_command(sluice, ["bjobs"], jobs)
+        print(f"sluice status {seconds(lambda: sluice.run('sluice', 'status')):.3f} s")
+        page = measure_api(sluice, jobs, bjobs.wall_s)
+        sluice.run("badmin", "qinact", "backlog")
+        measure_command(sluice, ["showq", "-b"], jobs)
+    yield Result("showq, s", showq.wall_s, at_most=TARGET_S_PER_JOB * jobs)
+    yield Result("A page of the API over bjobs", page, at_most=TARGET_PAGE_OVER_BJOBS)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = common_options(__doc__)
+    parser.add_argument("--jobs", type=positive, default=100000, metavar="N", help="in the backlog")
+    sys.exit(run_reporting(measure, parser.parse_args()))

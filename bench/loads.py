@@ -10,20 +10,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from harness import Figures, seconds
 from schedulers import SLOTS, BenchError, Scheduler, Slurm, memory_mb, wait_until
-
-Figures = dict[str, float]
 
 ARRAY_ELEMENTS = 10000
 SEPARATE_JOBS = 2000
 PACK_LINES = 100000
 BACKLOG_JOBS = 50000
-
-
-def seconds(action: Callable[[], object]) -> float:
-    began = time.monotonic()
-    action()
-    return time.monotonic() - began
 
 
 def percentile_99(samples: list[float]) -> float:

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import BENCH, Result, compile_tool
-from loads import ARRAY_ELEMENTS, BACKLOG_JOBS, LOADS, Figures, restart_s
+from harness import BENCH, Figures, Result, compile_tool
+from loads import ARRAY_ELEMENTS, BACKLOG_JOBS, LOADS, restart_s
 from profiles import print_processor_time, print_steps_to_start
 from schedulers import QUEUES, SLOTS, Sluice, Slurm
 

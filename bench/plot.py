@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from harness import BENCH, Result
+from harness import PROJECT, Result
 
 MET = "#2a7ab0"
 MISSED = "#d1603d"
@@ -43,13 +43,13 @@ def draw(results: list[Result]) -> Figure:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=[BENCH.parent / "build/bench.json"])
+    parser.add_argument("files", nargs="*", type=Path, default=[PROJECT / "build/bench.json"])
     results = [Result(**saved) for file in parser.parse_args().files
                for saved in json.loads(file.read_text())]
     # Text stays text, and the same results give the same file.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
     figure = draw([result for result in results if result.at_least or result.at_most])
-    figure.savefig(BENCH.parent / "docs/performance.svg", metadata={"Date": None})
+    figure.savefig(PROJECT / "docs/performance.svg", metadata={"Date": None})
 
 
 if __name__ == "__main__":

@@ -10,16 +10,15 @@ import signal
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from schedulers import SLOTS, BenchError, Sluice
+from harness import Result, common_options, positive, run_reporting
+from schedulers import BenchError, Sluice
 
-PROJECT = Path(__file__).resolve().parents[1]
 QUERY_SAMPLES = 300
 SETTLE_S = 1.0
 PROBE_PAUSE_S = 0.25
@@ -42,33 +41,14 @@ MODELS = [
 ]
 
 
-class Ratio(NamedTuple):
-    title: str
-    value: float
-    target: str
-    met: bool
-    note: str
-
-    def __str__(self) -> str:
-        verdict = "met" if self.met else "MISSED"
-        return f"{self.title:<50}{self.value:6.2f}  {verdict}: {self.target}  ({self.note})"
-
-
 @contextmanager
 def cluster(folder: Path, programs: Path) -> Iterator[Sluice]:
     """Its job 1 waits for ever, in a queue that is inactive."""
-    config = folder / "config"
-    config.mkdir(parents=True)
-    (config / "lsb.queues").write_text(QUEUES)
-    (config / "lsf.conf").write_text("LSB_MAX_PACK_JOBS=2000\n")
     sluice = Sluice(folder, programs)
-    try:
-        sluice.run("sluice", "up", "--config", str(config), "--slots", str(SLOTS))
+    with sluice.running(lsb_queues=QUEUES, lsf_conf="LSB_MAX_PACK_JOBS=2000\n"):
         sluice.run("badmin", "qinact", "backlog")
         sluice.run("bsub", "-q", "backlog", "true")
         yield sluice
-    finally:
-        sluice.run("sluice", "down", "--kill")
 
 
 def fill(sluice: Sluice, jobs: int) -> None:
@@ -87,13 +67,13 @@ def query_ms(sluice: Sluice, job: int) -> float:
     return 1000 * (time.monotonic() - began)
 
 
-def measure_query(empty: Sluice, full: Sluice, jobs: int) -> Ratio:
+def measure_query(empty: Sluice, full: Sluice, jobs: int) -> Result:
     """The samples alternate, so that whatever else the machine does falls on both alike."""
     pairs = [(query_ms(empty, 1), query_ms(full, 1 + sample * jobs // QUERY_SAMPLES))
              for sample in range(QUERY_SAMPLES)]
     alone_ms, crowded_ms = (statistics.median(samples) for samples in zip(*pairs))
-    return Ratio(f"bjobs ID among {jobs} jobs, over one alone", crowded_ms / alone_ms, "at most 2",
-                 crowded_ms <= 2 * alone_ms, f"{crowded_ms:.1f} and {alone_ms:.1f} ms")
+    return Result(f"bjobs ID among {jobs} jobs, over one alone", crowded_ms / alone_ms, at_most=2,
+                  detail=f"{crowded_ms:.1f} and {alone_ms:.1f} ms")
 
 
 def stop(client: "subprocess.Popen[bytes]") -> None:
@@ -144,7 +124,7 @@ def run_load(sluice: Sluice, elements: int) -> Run:
     return Run(elements / (time.monotonic() - began), statistics.median(waits_ms))
 
 
-def measure_polling(sluice: Sluice, clients: int, elements: int) -> Iterator[Ratio]:
+def measure_polling(sluice: Sluice, clients: int, elements: int) -> Iterator[Result]:
     """Each model is compared with the mean of the undisturbed runs before and after it."""
     before = run_load(sluice, elements)
     for model in MODELS:
@@ -153,15 +133,14 @@ def measure_polling(sluice: Sluice, clients: int, elements: int) -> Iterator[Rat
         time.sleep(SETTLE_S)
         after = run_load(sluice, elements)
         usual = (before.jobs_per_s + after.jobs_per_s) / 2
-        yield Ratio(f"Throughput with {clients} x {model.title}", polled.jobs_per_s / usual,
-                    "over 0.5", 2 * polled.jobs_per_s > usual,
-                    f"{polled.jobs_per_s:.0f} and {usual:.0f} jobs/s; "
-                    f"bjobs ID took {polled.query_ms:.0f} ms")
+        yield Result(f"Throughput with {clients} x {model.title}", polled.jobs_per_s / usual,
+                     at_least=0.5, detail=f"{polled.jobs_per_s:.0f} and {usual:.0f} jobs/s; "
+                                          f"bjobs ID took {polled.query_ms:.0f} ms")
         before = after
 
 
-def measure(folder: Path, options: argparse.Namespace) -> Iterator[Ratio]:
-    programs = options.build.resolve() / "bin"
+def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
+    programs = options.build / "bin"
     with cluster(folder / "full", programs) as full:
         fill(full, options.jobs)
         with cluster(folder / "empty", programs) as empty:
@@ -170,24 +149,9 @@ def measure(folder: Path, options: argparse.Namespace) -> Iterator[Ratio]:
         yield from measure_polling(full, options.clients, options.load)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR")
-    parser.add_argument("--jobs", type=int, default=100000, metavar="N", help="in the backlog")
-    parser.add_argument("--clients", type=int, default=50, metavar="N")
-    parser.add_argument("--load", type=int, default=5000, metavar="N", help="jobs in each run")
-    options = parser.parse_args()
-    missed = False
-    with tempfile.TemporaryDirectory(prefix="sluice-bench-", dir="/var/tmp") as name:
-        Path(name).chmod(0o755)
-        try:
-            for ratio in measure(Path(name), options):
-                print(ratio, flush=True)
-                missed |= not ratio.met
-        except BenchError as error:
-            sys.exit(str(error))
-    return int(missed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = common_options(__doc__)
+    parser.add_argument("--jobs", type=positive, default=100000, metavar="N", help="in the backlog")
+    parser.add_argument("--clients", type=positive, default=50, metavar="N")
+    parser.add_argument("--load", type=positive, default=5000, metavar="N", help="jobs in each run")
+    sys.exit(run_reporting(measure, parser.parse_args()))

@@ -6,8 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Result
-from loads import Figures
+from harness import Figures, Result
 from schedulers import BenchError, Sluice, memory_mb, wait_until
 
 BATCH_JOBS = 10000

@@ -6,13 +6,12 @@ The figure is a ratio within one run. Exits with 1 if the target is missed.
 import argparse
 import statistics
 import sys
-import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from harness import Result, common_options, positive, run_reporting, seconds
 from schedulers import BenchError, Sluice
 
-PROJECT = Path(__file__).resolve().parents[1]
 MOST_RATIO = 1.2
 SCRIPT = "#!/bin/sh\n#BSUB -J job -n 2 -W 10\n#PBS -N job -l nodes=1:ppn=2,walltime=600\ntrue\n"
 
@@ -23,12 +22,10 @@ set server default_queue = batch"""
 
 
 def submit_ms(sluice: Sluice, command: str) -> float:
-    began = time.monotonic()
-    sluice.run(command, "job.sh")
-    return 1000 * (time.monotonic() - began)
+    return 1000 * seconds(lambda: sluice.run(command, "job.sh"))
 
 
-def measure(sluice: Sluice, samples: int) -> tuple[float, float]:
+def medians_ms(sluice: Sluice, samples: int) -> tuple[float, float]:
     """The two take turns, so that whatever else the machine does falls on both alike."""
     (sluice.folder / "job.sh").write_text(SCRIPT)
     sluice.run("qmgr", "-c", QUEUE)
@@ -39,25 +36,15 @@ def measure(sluice: Sluice, samples: int) -> tuple[float, float]:
     return qsub_ms, bsub_ms
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=PROJECT / "build", metavar="DIR")
-    parser.add_argument("--samples", type=int, default=1000, metavar="N")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="sluice-bench-", dir="/var/tmp") as name:
-        sluice = Sluice(Path(name), options.build.resolve() / "bin")
-        try:
-            sluice.run("sluice", "up")
-            qsub_ms, bsub_ms = measure(sluice, options.samples)
-        except BenchError as error:
-            sys.exit(str(error))
-        finally:
-            sluice.run("sluice", "down", "--kill")
-    met = qsub_ms <= MOST_RATIO * bsub_ms
-    print(f"qsub over bsub {qsub_ms / bsub_ms:6.2f}  {'met' if met else 'MISSED'}: "
-          f"at most {MOST_RATIO}  ({qsub_ms:.2f} and {bsub_ms:.2f} ms)")
-    return int(not met)
+def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
+    sluice = Sluice(folder, options.build / "bin")
+    with sluice.running():
+        qsub_ms, bsub_ms = medians_ms(sluice, options.samples)
+    yield Result("qsub over bsub", qsub_ms / bsub_ms, at_most=MOST_RATIO,
+                 detail=f"{qsub_ms:.2f} and {bsub_ms:.2f} ms")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = common_options(__doc__)
+    parser.add_argument("--samples", type=positive, default=1000, metavar="N")
+    sys.exit(run_reporting(measure, parser.parse_args()))

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Result, positive, run
+from harness import Result, common_options, positive, run_reporting
 from schedulers import BenchError, Sluice
 
 TARGET_S = 60
@@ -81,34 +81,29 @@ def ask(sluice: Sluice, title: str, jobs: int, *words: str) -> Result:
     output = subprocess.check_output(
         [sluice.programs / "sluice", "whatif", *words, "--config", "proposed", "--json", "--html",
          page], env=sluice.env, cwd=sluice.folder)
-    seconds = time.monotonic() - began
+    wall_s = time.monotonic() - began
     compared = json.loads(output)["overall"]["current"]["jobs"]
     if compared != jobs:
         raise BenchError(f"{compared} of {jobs} jobs finished in both replays")
-    return Result(f"What if: seconds for {jobs} jobs {title}", seconds, at_most=TARGET_S,
+    return Result(f"What if: seconds for {jobs} jobs {title}", wall_s, at_most=TARGET_S,
                   detail=f"{sum(os.times()[2:4]) - used_s:.0f} s of its own processor time, "
                          f"a page of {page.stat().st_size // 1000} kB")
 
 
-def measure(folder: Path, options: argparse.Namespace) -> bool:
-    sluice = Sluice(folder, options.build.resolve() / "bin")
+def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
+    sluice = Sluice(folder, options.build / "bin")
     for name, queues in [("current", CURRENT), ("proposed", PROPOSED)]:
         (folder / name).mkdir()
         (folder / name / "lsb.queues").write_text(queues)
     with open(folder / "lsb.acct", "w") as log:
         log.writelines(records(options.jobs))
-    of_log = ask(sluice, "of a log", options.jobs, "lsb.acct", "--current", "current")
-    print(of_log, flush=True)
+    yield ask(sluice, "of a log", options.jobs, "lsb.acct", "--current", "current")
     sluice.run("sluice", "import", "lsb.acct")
     with sluice.running("--hosts", str(HOSTS), lsb_queues=CURRENT):
-        of_history = ask(sluice, "of the cluster's history", options.jobs)
-    print(of_history)
-    return not of_log.missed() and not of_history.missed()
+        yield ask(sluice, "of the cluster's history", options.jobs)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser = common_options(__doc__)
     parser.add_argument("--jobs", type=positive, default=1_000_000)
-    parser.add_argument("--scratch", type=Path, help="where the log and the store go")
-    sys.exit(run(measure, parser.parse_args()))
+    sys.exit(run_reporting(measure, parser.parse_args()))

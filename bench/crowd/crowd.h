@@ -49,7 +49,6 @@ struct crowd {
     struct user *users;
     Pb__Request **requests; /* By shape. */
     int64_t undrawn;        /* Of the first backlog. */
-    int64_t wished;         /* Jobs that have yet to be sent, */
     int64_t sent;
     int64_t accepted;
     size_t next_user;

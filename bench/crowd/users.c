@@ -45,7 +45,6 @@ void users_gather(struct crowd *crowd)
 static void wish(struct crowd *crowd, const struct habit *habit)
 {
     VEC_PUSH(crowd->users[habit->user].wishes, habit);
-    crowd->wished++;
 }
 
 int64_t users_replace(struct crowd *crowd, const Pb__JobRecord *job)
@@ -123,7 +122,6 @@ static void send_wishes(struct crowd *crowd, struct user *user)
     call.submit = make_submit(crowd, user, &arena);
     channel_send_message(channel, FRAME_CALLER, crowd->last_stream, &user->identity.base);
     channel_send_message(channel, FRAME_CALL, crowd->last_stream, &call.base);
-    crowd->wished -= (int64_t)user->wishes.count;
     user->wishes.count = 0;
     arena_free(&arena);
 }
