@@ -6,7 +6,7 @@ import re
 import pytest
 
 import open_mpi
-from harness import PROJECT, process_state, queue, shared, wait_for
+from harness import PROJECT, queue, shared, wait_gone
 
 EXAMPLE = (PROJECT / "examples/training/all-reduce.yaml").read_text()
 WAIT_FOR = "until [ -s {} ]; do sleep 0.02; done".format
@@ -56,7 +56,7 @@ def test_a_success_rule_ends_the_job_and_stops_the_other_replicas(cluster):
     assert outcome(cluster, job) == (
         "DONE", ["stopped", "worker 0 2 127.0.0.1", "worker 1 2 127.0.0.1"],
         ["sluice: train has succeeded: train-worker-0, train-worker-1 succeeded"])
-    wait_for(lambda: not process_state(int(cluster.wait_file("pid"))), "the last replica to end")
+    wait_gone(int(cluster.wait_file("pid")))
 
 
 def test_a_replica_is_restarted_up_to_its_limit_and_leaves_nothing_behind(cluster):
@@ -239,7 +239,7 @@ def test_the_published_samples_are_accepted(cluster):
     wanted = {
         "t9k/generic-keras": ("keras-mnist-genericjob", "default", "4"),
         "t9k/mpi-horovod": ("torch-mnist-mpijob", "default", "4"),
-        "t9k/pytorch-ddp": ("torch-mnist-trainingjob", None, "4"),
+        "t9k/pytorch-ddp": ("torch-mnist-trainingjob", "default", "4"),
         "t9k/pytorch-debug": None, "t9k/pytorch-torchrun-by-hand": None, "t9k/xgboost": None,
         "queue-basics/2-genericjob": ("job-sample", "demo", "5")}
     for name, fields in wanted.items():
@@ -247,4 +247,4 @@ def test_the_published_samples_are_accepted(cluster):
         assert ".image has no effect on hosts" in result.stderr
         (record,) = cluster.records("job_name queue nreq_slot", re.search(r"\d+", result.stdout)[0])
         if fields:
-            assert tuple(record.values()) == (fields[0], fields[1] or record["QUEUE"], fields[2])
+            assert tuple(record.values()) == fields
