@@ -8,16 +8,14 @@ import shutil
 import time
 
 import open_mpi
-from accounts import lsf_line
-from harness import PROJECT, free_address, queue, table, wait_for
+from accounts import end_line, lsf_line
+from harness import ME, PROJECT, free_address, queue, table, wait_for
 from manual import block, example, follow, localised, swapped, write
 from pairs import ROOT_AS_NOBODY, named
-from postgres import postgres  # noqa: F401
 from sensing import mock_gpus
 from serving import serving
-from test_simulate import job as swf_job, swf
-from test_torque_log import end_line
-from torque import ME, qsub
+from torque import qsub
+from traces import job as swf_job, swf
 
 
 def jobs(cluster):
@@ -95,7 +93,7 @@ def test_mpi_under_torque(cluster, text):
 
 
 @example("cluster.md", "sluice up --store")
-def test_a_standby(cluster, postgres, text):  # noqa: F811
+def test_a_standby(cluster, postgres, text):
     swaps = {"postgresql://sluice@db/sluice": f"'{postgres.url}'", "/shared/conf": cluster.config,
              "head1:7870": free_address(), "head2:7870": free_address()}
     standby = cluster.machine("head2")
@@ -191,7 +189,7 @@ def test_trying_policies(cluster, text):
 
 
 @example("store.md", "createuser")
-def test_starting_on_postgresql(cluster, postgres, text):  # noqa: F811
+def test_starting_on_postgresql(cluster, postgres, text):
     """The server has a role `sluice` already. Without a terminal, the password is read as input."""
     server = postgres.server
     url = server.url("mine").replace("//sluice@", "//mine@")
@@ -219,7 +217,7 @@ def test_restoring(cluster, text):
 
 
 @example("store.md", "sluice down\n")
-def test_changing_the_store(cluster, postgres, text):  # noqa: F811
+def test_changing_the_store(cluster, postgres, text):
     job = cluster.up().submit("-H", "true")
     follow(cluster, text, {"/tmp/move": "move",
                            "postgresql://sluice@db.example.org/sluice": f"'{postgres.url}'"})

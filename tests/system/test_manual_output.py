@@ -4,9 +4,9 @@ import pytest
 
 from accounts import lsf_line
 from confining import need_cgroups
-from harness import PROJECT, queue
+from harness import ME, PROJECT, queue
 from manual import assert_session, assert_shown, block, example, swapped, write
-from torque import ME, qsub
+from torque import qsub
 
 
 @example("README.md", "$ sluice why")

@@ -1,7 +1,7 @@
 #include "controller/backup/owners.h"
-#include "base/text.h"
 
 #include "base/os/loop.h"
+#include "base/text.h"
 #include "wire/directory.h"
 
 #include <pwd.h>
