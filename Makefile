@@ -22,13 +22,13 @@ WEB_PACKAGES = chromium chromium-driver python3-selenium
 LINT_PACKAGES = clang-format clang-tidy shellcheck flake8 mypy libslurm-dev
 INSTALL_PACKAGES = python3
 DEB_PACKAGES = dpkg-dev binutils
-INSTALL_TEST_PACKAGES = logrotate man-db mandoc systemd zsh
+INSTALL_TEST_PACKAGES = logrotate man-db mandoc systemd systemd-container zsh
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
 .PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
 	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale \
 	bench-cluster bench-polling bench-submitting bench-listing bench-whatif bench-kube \
-	bench-kube-jobs bench-forwarding clean manuals install uninstall deb test-install test-faults \
+	bench-kube-jobs bench-forwarding bench-flooding clean manuals install uninstall deb test-install test-faults \
 	test-fuzz fuzz
 
 CONFIGURE = cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF >/dev/null
@@ -180,6 +180,10 @@ bench-cluster: test-packages
 bench-polling: build-packages
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/polling.py --build $(BUILD) $(POLLING_FLAGS)
+
+bench-flooding: build-packages
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) bench/flooding.py --build $(BUILD)
 
 bench-listing: build-packages
 	@$(MAKE) --no-print-directory all

@@ -11,8 +11,6 @@ from manual import BLOCKS, PAGES, block
 TRANSLATION = "README.zh-CN.md"
 NOT_RUN = {
     ("README.md", "make demo"): "would run these tests; scripts/fresh-debian types it",
-    ("confinement.md", "systemd-run"): "needs a running systemd",
-    ("installing.md", "sudo sluice up"): "needs a running systemd",
     ("installing.md", "git archive"): "needs a RHEL-like system",
     ("limits.md", "scripts/fuzz"): "takes hours; `make test-fuzz` is its last line",
 }
