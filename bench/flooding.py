@@ -26,8 +26,8 @@ OTHER = "daemon"
 SAMPLES = 5
 MOST_RATIO = 0.5
 
-# Each looks at the whole backlog: the first on a reader's thread, the others on the engine's.
-COMMANDS = ["bjobs -u all -J 'none*'", "showq -r", "bmod -P busy 1"]
+# Each looks at the whole backlog: the first on a reader's thread, the second on the engine's.
+COMMANDS = ["bjobs -u all -J 'none*'", "sluice why {last}"]
 
 
 def as_user(sluice: Sluice, name: str) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def as_user(sluice: Sluice, name: str) -> dict[str, Any]:
 
 
 def wait_ms(sluice: Sluice, name: str, command: str) -> float:
-    """Some of the commands are refused, or find nothing, and that is an answer too."""
+    """Its exit code is not looked at, since to find no job is an answer too."""
     return 1000 * seconds(lambda: subprocess.call(["/bin/sh", "-c", command],
                                                   **as_user(sluice, name)))
 
@@ -66,7 +66,7 @@ def measure(folder: Path, options: argparse.Namespace) -> Iterator[Result]:
     with cluster(folder, programs) as sluice:
         fill(sluice, options.jobs)
         for command in COMMANDS:
-            yield measure_flood(sluice, command, options.clients)
+            yield measure_flood(sluice, command.format(last=options.jobs), options.clients)
 
 
 if __name__ == "__main__":
