@@ -34,6 +34,9 @@ def test_hosts_are_borrowed_up_to_the_cap_and_returned_when_idle(cloud):
     names = cloud.machines()
     assert cloud.states() == dict.fromkeys(names, "serving")
     assert all(cluster.out("bhosts", "-rc").count(name) == 3 for name in names)
+    chosen, borrowed = cluster.out("bhosts", "-rc", "-noheader", "-o", "hname").split("\n\n")
+    assert set(names) <= set(chosen.split("\n"))
+    assert sorted(row.split()[0] for row in borrowed.splitlines()) == sorted(names)
     daemons = [cloud.machine(name).daemon_pid(f"node-{name}") for name in names]
     (cluster.work / "go").touch()
 

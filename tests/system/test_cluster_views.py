@@ -117,6 +117,14 @@ def test_bad_arguments(cluster):
             ("badmin diagnose", "diagnose: This subcommand is not supported."),
             ("bqueues -m host9", "host9: Bad host name"), ("bhosts -json", "-json needs -o"),
             ("bqueues -l -o max", "-l cannot be used with -o"), ("lsload -o x", "<x> in the"),
+            ("bhosts -rconly -o max", "-rconly cannot be used with -o"),
+            ("bhosts -rc -json -o max", "-rc cannot be used with -json"),
+            ("bhosts -rconly -l", "-l cannot be used with -rconly"),
+            ("bhosts -rconly host1", "Hosts cannot be named with -rconly"),
+            ("bhosts -s -rc", "-rc cannot be used with -s"),
+            ("lshosts -s -T", "-T cannot be used with -s"),
+            ("lshosts -l -T", "-l cannot be used with -T"),
+            ("lsload -gpuload -I ut", "-I cannot be used with -gpuload"),
             ("bhosts -e", "-e: This option is not supported."), ("lsid x", "Usage: lsid")]:
         result = cluster.run(*words.split(), code=255)
         assert result.stdout == "" and result.stderr.startswith(said)

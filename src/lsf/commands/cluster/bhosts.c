@@ -203,30 +203,15 @@ static const struct field fields[] = {
     {"COMMENTS", NULL, 128, comment},
 };
 
-static int run(struct session *session)
+static void print_hosts(struct session *session, const Pb__Cluster *cluster)
 {
     const struct command_line *line = &session->line;
     struct arena *arena = &session->arena;
-    struct format format = {fields, ARRAY_LEN(fields)};
-    if (!format_choose(session, "LSB_BHOSTS_FORMAT", "l s gpu aff", &format))
-        return LSF_FAILURE;
-    if (option_given(line, "s"))
-        return list_shared(session, SHARED_ALL);
-    if (option_given(line, "rconly"))
-        return list_borrowed_hosts(session);
     bool gpus = option_given(line, "gpu");
     bool bindings = option_given(line, "aff");
     bool at_length = option_given(line, "l");
     bool wide = option_given(line, "w");
     bool heading = !option_given(line, "noheader");
-    const Pb__Cluster *cluster = hosts_describe(session, (Pb__Describe){.units = gpus || bindings});
-    if (!cluster)
-        return LSF_FAILURE;
-    if (format.column_count) {
-        format_print(session, &format, "bhosts", "HOSTS", (void **)cluster->hosts,
-                     cluster->n_hosts);
-        return 0;
-    }
     if (heading && !at_length && !gpus && !bindings)
         puts("HOST_NAME          STATUS       JL/U    MAX  NJOBS    RUN  SSUSP  USUSP    RSV");
     MESSAGE_EACH (host, cluster, hosts) {
@@ -239,6 +224,36 @@ static int run(struct session *session)
     }
     if (gpus)
         print_gpus(arena, cluster, heading, wide || at_length);
+}
+
+static int list_only_borrowed(struct session *session)
+{
+    if (session->line.operands.count)
+        return complain("Hosts cannot be named with -rconly.");
+    return layout_excludes(session, "rconly", "l gpu aff R") ? list_borrowed_hosts(session)
+                                                             : LSF_FAILURE;
+}
+
+static int run(struct session *session)
+{
+    const struct command_line *line = &session->line;
+    struct format format = {fields, ARRAY_LEN(fields)};
+    if (!layout_excludes(session, "json", "rc") ||
+        !format_choose(session, "LSB_BHOSTS_FORMAT", "l s gpu aff rconly", &format))
+        return LSF_FAILURE;
+    if (option_given(line, "s"))
+        return list_shared(session, SHARED_ALL);
+    if (option_given(line, "rconly"))
+        return list_only_borrowed(session);
+    bool with_units = option_given(line, "gpu") || option_given(line, "aff");
+    const Pb__Cluster *cluster = hosts_describe(session, (Pb__Describe){.units = with_units});
+    if (!cluster)
+        return LSF_FAILURE;
+    if (format.column_count)
+        format_print(session, &format, "bhosts", "HOSTS", (void **)cluster->hosts,
+                     cluster->n_hosts);
+    else
+        print_hosts(session, cluster);
     if (!option_given(line, "rc"))
         return 0;
     putchar('\n');

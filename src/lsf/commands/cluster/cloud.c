@@ -48,13 +48,13 @@ static void print_machine(struct arena *arena, const Pb__Machine *machine)
         text_or(machine->id, "-"), machine->why, *trouble ? "; " : "", trouble)));
 }
 
-static void print_machines(struct arena *arena, const Pb__CloudView *view)
+static void print_machines(struct arena *arena, const Pb__CloudView *view, bool heading)
 {
     bool any = false;
     MESSAGE_EACH (record, view, records) {
         if (!machine_in(*record))
             continue;
-        if (!any)
+        if (!any && heading)
             printf(MACHINE_ROW "\n", "HOST_NAME", "RC_STATUS", "PROVIDER", "TEMPLATE", "ACCOUNT",
                    "MACHINE_ID", "NOTE");
         print_machine(arena, machine_in(*record));
@@ -68,7 +68,7 @@ int list_borrowed_hosts(struct session *session)
 {
     const Pb__Reply *reply = fetch(session);
     if (reply)
-        print_machines(&session->arena, reply->cloud);
+        print_machines(&session->arena, reply->cloud, !option_given(&session->line, "noheader"));
     return reply ? 0 : LSF_FAILURE;
 }
 
@@ -149,7 +149,7 @@ static int show_status(struct session *session)
     MESSAGE_EACH (record, reply->cloud, records)
         if ((*record)->kind_case == PB__CLOUD_RECORD__KIND_PROVIDER)
             print_provider(&session->arena, reply->cloud, (*record)->provider);
-    print_machines(&session->arena, reply->cloud);
+    print_machines(&session->arena, reply->cloud, true);
     MESSAGE_EACH (warning, reply, warnings)
         printf("Warning: %s\n", *warning);
     return 0;

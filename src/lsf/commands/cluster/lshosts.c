@@ -103,7 +103,8 @@ static int run_lshosts(struct session *session)
 {
     const struct command_line *line = &session->line;
     struct format format = {fields, ARRAY_LEN(fields)};
-    if (!format_choose(session, "LSF_LSHOSTS_FORMAT", "l s T", &format))
+    if (!format_choose(session, "LSF_LSHOSTS_FORMAT", "l s T", &format) ||
+        !layout_excludes(session, "T", "l"))
         return LSF_FAILURE;
     if (option_given(line, "s"))
         return list_shared(session, SHARED_FIXED);

@@ -137,7 +137,8 @@ static int run(struct session *session)
     if (!cluster || !choose_indices(session, cluster, &indices))
         return LSF_FAILURE;
     struct format format = format_for(session, cluster);
-    if (!format_choose(session, "LSF_LSLOAD_FORMAT", "l I gpuload", &format))
+    if (!format_choose(session, "LSF_LSLOAD_FORMAT", "l I gpuload", &format) ||
+        !layout_excludes(session, "gpuload", "l I"))
         return LSF_FAILURE;
     if (format.column_count) {
         format_print(session, &format, "lsload", "HOSTS", (void **)cluster->hosts,

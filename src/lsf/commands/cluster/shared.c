@@ -1,6 +1,7 @@
 /* shared.c - the resources that several hosts have together, for the option -s. */
 #include "base/map.h"
 #include "lsf/commands/cluster/hosts.h"
+#include "lsf/commands/query/format.h"
 
 #include <stdio.h>
 
@@ -51,15 +52,13 @@ static void print_instance(struct arena *arena, const struct instance *instance,
 
 int list_shared(struct session *session, enum shared_kind kind)
 {
-    static const char *const for_hosts[] = {"R", "n", "I"};
     struct strings names = session->line.operands;
+    if (!layout_excludes(session, "s", "R n I l T gpu gpuload aff rc rconly"))
+        return LSF_FAILURE;
     Pb__Cluster *cluster =
         session_describe(session, (Pb__Describe){.hosts = true, .resources = true});
     if (!cluster || !resources_are_known(cluster, names))
         return LSF_FAILURE;
-    EACH (option, for_hosts, ARRAY_LEN(for_hosts))
-        if (option_given(&session->line, *option))
-            return complain("-%s cannot be used with -s", *option);
     hosts_sort(cluster);
     if (!option_given(&session->line, "noheader"))
         puts(kind == SHARED_ALL

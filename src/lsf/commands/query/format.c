@@ -108,6 +108,12 @@ static const char *other_layout(struct session *session, const char *options)
     return NULL;
 }
 
+bool layout_excludes(struct session *session, const char *layout, const char *others)
+{
+    const char *other = option_given(&session->line, layout) ? other_layout(session, others) : NULL;
+    return !other || !complain("-%s cannot be used with -%s.", other, layout);
+}
+
 /* -w only says that nothing is to be cut, which also holds for a field without a width. */
 bool format_choose(struct session *session, const char *setting, const char *other_layouts,
                    struct format *format)

@@ -41,6 +41,10 @@ struct format {
     bool json;
 };
 
+/* Fails, and prints why, if the option `layout` is given with one of `others`, which blanks
+ * separate. */
+bool layout_excludes(struct session *session, const char *layout, const char *others);
+
 /* Reads -o and -json, or else the setting that gives the default, unless one of `other_layouts`
  * is given. Those are options, separated by blanks. Prints why it fails. */
 bool format_choose(struct session *session, const char *setting, const char *other_layouts,
