@@ -8,6 +8,7 @@
 
 #define ACCOUNT_FOLDER "/var/run/secrets/kubernetes.io/serviceaccount"
 #define MOST_FILE_BYTES (16 * MIB)
+#define PLUGIN_PATIENCE_MS (30 * SECOND_MS)
 
 bool credentials_read_bytes(const char *path, struct buffer *content, struct error *err)
 {
@@ -85,7 +86,7 @@ bool credentials_refresh(struct credentials *credentials, struct error *err)
     credentials->stale_ms = clock_steady_ms() + MINUTE_MS;
     if (credentials->token_file && !reread_token(credentials, err))
         return false;
-    if (credentials->plugin && !plugin_run(credentials, err))
+    if (credentials->plugin && !plugin_run(credentials, PLUGIN_PATIENCE_MS, err))
         return false;
     if (!credentials->token || !strpbrk(credentials->token, "\r\n"))
         return true;

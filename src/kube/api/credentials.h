@@ -32,8 +32,8 @@ void credentials_free(struct credentials *credentials);
 /* kubeconfig.c. `paths` are merged, and the first definition of anything wins. */
 bool kubeconfig_load(struct credentials *credentials, struct strings paths, struct error *err);
 
-/* plugin.c */
-bool plugin_run(struct credentials *credentials, struct error *err);
+/* plugin.c. A plugin that outlasts `patience_ms` is killed. */
+bool plugin_run(struct credentials *credentials, int64_t patience_ms, struct error *err);
 bool plugin_take_output(struct credentials *credentials, const char *output, struct error *err);
 
 /* The caller frees the content, whatever the result. */

@@ -7,9 +7,14 @@
 #include "workloads/syntax/times.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    WATCH_INTERVAL_MS = 5
+};
 
 static char **arguments_of(const struct credentials *credentials, struct arena *arena)
 {
@@ -58,26 +63,64 @@ static char **environment_of(const struct credentials *credentials, struct arena
     return variables.items;
 }
 
-static bool capture(char **arguments, char **environment, struct buffer *output, struct error *err)
+/* It leads a process group, so that all of it can be ended. But only a terminal's foreground group
+ * may ask for a password, or hears an interrupt. Returns an errno, or 0. */
+static int spawn(char **arguments, char **environment, int output, pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, isatty(STDIN_FILENO) ? 0 : POSIX_SPAWN_SETPGROUP);
+    int failure = posix_spawnp(child, *arguments, &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+/* Until it has closed its output and ended. Returns what went wrong, or NULL. */
+static const char *await(pid_t child, int pipe, int64_t patience_ms, struct buffer *output,
+                         struct arena *arena)
+{
+    int64_t deadline_ms = clock_steady_ms() + patience_ms;
+    bool overflows = false;
+    fcntl(pipe, F_SETFL, O_NONBLOCK);
+    while (!overflows && clock_steady_ms() < deadline_ms) {
+        int status = 0;
+        if (file_read_fd(pipe, MIB, output) && waitpid(child, &status, WNOHANG))
+            return status ? "gave no credentials" : NULL;
+        overflows = output->size > MIB;
+        clock_sleep_ms(WATCH_INTERVAL_MS);
+    }
+    kill(-child, SIGKILL);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return overflows ? "printed over 1 MB, and was killed"
+                     : arena_printf(arena, "did not end within %g s, and was killed",
+                                    (double)patience_ms / SECOND_MS);
+}
+
+static bool capture(const struct credentials *credentials, int64_t patience_ms,
+                    struct buffer *output, struct error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL(err, "cannot make a pipe: %m");
-    posix_spawn_file_actions_t actions;
+    struct arena passing = {0};
+    char **arguments = arguments_of(credentials, &passing);
     pid_t child;
-    int status = 0;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    int failure = posix_spawnp(&child, *arguments, &actions, NULL, arguments, environment);
-    posix_spawn_file_actions_destroy(&actions);
+    int failure = spawn(arguments, environment_of(credentials, &passing), ends[1], &child);
     close(ends[1]);
-    bool read = file_read_fd(ends[0], MIB, output);
+    const char *trouble = failure ? NULL : await(child, ends[0], patience_ms, output, &passing);
     close(ends[0]);
     if (failure)
-        return FAIL(err, "cannot run %s: %s", *arguments, strerror(failure));
-    waitpid(child, &status, 0);
-    return (read && !status) || FAIL(err, "%s gave no credentials", *arguments);
+        error_set(err, "cannot run %s: %s", *arguments, strerror(failure));
+    if (trouble)
+        error_set(err, "%s %s", *arguments, trouble);
+    arena_free(&passing);
+    return !failure && !trouble;
 }
 
 static void keep_if_new(struct arena *arena, const char **kept, const char *text)
@@ -110,14 +153,11 @@ bool plugin_take_output(struct credentials *credentials, const char *output, str
     return taken;
 }
 
-bool plugin_run(struct credentials *credentials, struct error *err)
+bool plugin_run(struct credentials *credentials, int64_t patience_ms, struct error *err)
 {
-    struct arena passing = {0};
     struct buffer output = {0};
-    bool done = capture(arguments_of(credentials, &passing), environment_of(credentials, &passing),
-                        &output, err) &&
+    bool done = capture(credentials, patience_ms, &output, err) &&
                 plugin_take_output(credentials, buffer_text(&output), err);
     buffer_free(&output);
-    arena_free(&passing);
     return done;
 }
