@@ -23,6 +23,7 @@ struct letter {
     struct letter_terms terms;
     uint64_t key; /* Of its path, if it is a patch that may be replaced; or 0. */
     char *body;
+    uint64_t sent_subject; /* Whom the answer that is awaited concerns. */
     bool sending;
     bool outdated; /* Its body has been replaced meanwhile. */
     int tries;
@@ -116,6 +117,7 @@ void outbox_post(struct outbox *outbox, struct letter_terms terms, json_t *body)
             map_put(&outbox->patches, key, letter);
         enqueue(outbox, letter);
     }
+    letter->terms.subject = terms.subject;
     free(letter->body);
     letter->body = json_dumps(body, JSON_COMPACT);
     letter->outdated = letter->sending;
@@ -179,7 +181,7 @@ static void on_reply(void *context, const struct reply *reply)
     outbox->in_flight--;
     letter->sending = false;
     if (letter->terms.answered)
-        letter->terms.answered(letter->terms.context, letter->terms.subject, reply);
+        letter->terms.answered(letter->terms.context, letter->sent_subject, reply);
     else if (reply->status != HTTP_TOO_MANY)
         log_refusal(letter, reply);
     if (is_worth_repeating(letter, reply)) {
@@ -197,6 +199,7 @@ static void send_letter(struct outbox *outbox, struct letter *letter)
 {
     letter->sending = true;
     letter->outdated = false;
+    letter->sent_subject = letter->terms.subject;
     letter->tries++;
     DL_APPEND(outbox->sending, letter);
     outbox->in_flight++;

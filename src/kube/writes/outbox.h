@@ -1,6 +1,6 @@
 /* outbox.h - the writes that no binding waits behind: evictions, status, conditions and events.
- * A patch that has not gone yet is replaced by the next for the same path. Events go last, and the
- * oldest are dropped if they pile up. */
+ * A status patch that has not gone yet takes the body and subject of the next for the same path.
+ * Events go last, and the oldest are dropped if they pile up. */
 #pragma once
 
 #include "kube/api/api.h"
