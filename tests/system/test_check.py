@@ -93,6 +93,8 @@ WARNINGS = [
     (in_queue("PREEMPTABLE_RESOURCES = mem"), "lsb.queues:3", "PREEMPTABLE_RESOURCES", "unknown",
      "belongs in lsb.params"),
     (in_queue("CSM_REQ = jsm=y"), "lsb.queues:3", "CSM_REQ", "unsupported", "ignored"),
+    ({"lsb.params": params(ACCT_ARCHIVE_TIME="23:00")}, "lsb.params:2", "ACCT_ARCHIVE_TIME",
+     "unsupported", "ignored"),
     (in_queue("PRIORITY 5"), "lsb.queues:3", "PRIORITY", "invalid", "expected KEY = value"),
     (in_queue("PRIORITY ="), "lsb.queues:3", "PRIORITY", "no-effect", "default applies"),
     (in_queue("NICE = 1", "NICE = 2"), "lsb.queues:3", "NICE", "no-effect", "again on line 4,"),

@@ -23,7 +23,7 @@ Pb__Rules *conduct_rules(struct builder *builder, struct conduct *conduct);
 /* clang-format off */
 #define CONDUCT_COUNT_KEYS(at) \
     {"LOCAL_MAX_PREEXEC_RETRY", read_conduct, (at), \
-     .doc = "How often a job's pre-execution may be tried."}, \
+     .doc = "How often a job's pre-execution may be tried. Unset: no limit."}, \
     {"LOCAL_MAX_PREEXEC_RETRY_ACTION", read_conduct, (at), \
      .doc = "SUSPEND or EXIT: what becomes of the job then."}, \
     {"REMOTE_MAX_PREEXEC_RETRY", read_conduct, (at), \

@@ -122,7 +122,7 @@ static const struct key keys[] = {
      .doc = "The group that fair share charges for a job that names none."},
     {"MBD_SLEEP_TIME", read_integer, FIELD(sleep_ms), .min = 1, .max = 1000000, .scale = SECOND_MS,
      .fallback = "60",
-     .doc = "Seconds; only the unit of JOB_ACCEPT_INTERVAL and MAX_RESERVE_TIME."},
+     .doc = "Seconds; only the unit of JOB_ACCEPT_INTERVAL, MAX_RESERVE_TIME and MAX_RSCHED_TIME."},
     {"JOB_ACCEPT_INTERVAL", read_integer, FIELD(defaults.accept_ticks), .max = 1000000,
      .fallback = "0",
      .doc = "After a job starts on a host, the host takes no other for this many MBD_SLEEP_TIME."},
@@ -231,7 +231,7 @@ static const struct key keys[] = {
 };
 
 static const char unsupported[] =
-    "CONDENSE_PENDING_REASONS DEFAULT_JOBGROUP ENABLE_EVENT_STREAM MAX_INFO_DIRS "
+    "ACCT_ARCHIVE_TIME CONDENSE_PENDING_REASONS DEFAULT_JOBGROUP ENABLE_EVENT_STREAM MAX_INFO_DIRS "
     "MAX_PROTOCOL_INSTANCES MAX_SBD_CONNS MAX_SBD_FAIL PG_SUSP_IT SUB_TRY_INTERVAL "
     "TRACK_ELIGIBLE_PENDINFO JOB_SPOOL_DIR";
 
