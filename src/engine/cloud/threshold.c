@@ -21,16 +21,14 @@ int64_t job_startable_elements(const struct job *job)
     return job->running_limit ? MIN(pending, job->running_limit - started) : pending;
 }
 
-/* A queue lists its jobs as they came, so the search ends at the first that is too young. */
+/* An old job may follow young ones, if it was switched into the queue or brought back. */
 static bool is_met(const struct engine *engine, const struct queue *queue,
                    const struct demand_threshold *threshold)
 {
     int64_t count = 0;
-    for (const struct job *job = queue->jobs; job && count < threshold->jobs; job = job->next) {
-        if (threshold->waited_ms && engine->now_ms - job->submit_ms < threshold->waited_ms)
-            break;
-        count += job_startable_elements(job);
-    }
+    for (const struct job *job = queue->jobs; job && count < threshold->jobs; job = job->next)
+        if (!threshold->waited_ms || engine->now_ms - job->submit_ms >= threshold->waited_ms)
+            count += job_startable_elements(job);
     return count >= threshold->jobs;
 }
 

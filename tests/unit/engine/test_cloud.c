@@ -180,6 +180,24 @@ static void either_threshold_will_do(void **state)
     world_destroy(world);
 }
 
+static void a_switched_job_counts_from_its_submission(void **state)
+{
+    struct world *world =
+        cloudy(0, (struct world_files){BORROWS("RC_DEMAND_POLICY = THRESHOLD[[1, 10]]")
+                                           QUEUE("other", "")});
+    struct job *old = engine_find_job(world->engine, SUBMIT(world, .queue = "other"));
+    world_wait(world, MINUTES(10));
+    SUBMIT(world, .queue = "normal");
+    expect_text("only a young one", wanted(world, NULL, 0), "");
+    struct request request = request_plain(scratch);
+    engine_modify_job(world->engine, old,
+                      &(struct job_terms){.charge = old->party->charge,
+                                          engine_queue(world->engine, "normal"),
+                                          &request});
+    expect_text("an old one behind it", wanted(world, NULL, 0), "1 small");
+    world_destroy(world);
+}
+
 static void a_cap_goes_to_the_higher_queue(void **state)
 {
     struct world *world = cloudy(0, (struct world_files){BORROWS("") QUEUE(
@@ -330,6 +348,7 @@ int main(void)
         TEST(a_job_that_waits_for_more_than_room_is_no_demand),
         TEST(a_job_that_holds_a_reservation_is_demand),
         TEST(either_threshold_will_do),
+        TEST(a_switched_job_counts_from_its_submission),
         TEST(a_cap_goes_to_the_higher_queue),
         TEST(a_resting_template_gives_way),
         TEST(the_room_of_hosts_that_are_here_is_counted_on),
