@@ -3,6 +3,7 @@
 
 #include "base/heap.h"
 #include "base/intern.h"
+#include "base/map.h"
 #include "engine/order/line.h"
 #include "model/formula.h"
 #include "model/indices.h"
@@ -258,7 +259,8 @@ struct standing {
     uint32_t bars;
     struct course *course; /* Or NULL. */
 
-    int64_t rests_until_ms; /* It reserves nothing before then. */
+    struct map setback_index; /* By position. */
+    int64_t rests_until_ms;   /* It reserves nothing before then. */
     int64_t retries_at_ms;
     enum reason_code rests_for; /* Until then. */
     job_id leader;

@@ -345,7 +345,7 @@ void engine_restore_standing(struct engine *engine, struct job *job, const struc
 {
     struct standing *standing = job_standing(job);
     VEC_EACH (setback, stored->setbacks)
-        VEC_PUSH(standing->setbacks, *setback);
+        standing_keep_setback(standing, *setback);
     standing->eligible_ms = stored->eligible_ms;
     standing->added_priority = stored->added_priority;
     standing->system_priority = stored->system_priority;
@@ -402,6 +402,7 @@ void job_destroy(struct engine *engine, struct job *job)
         watch_free(job->standing->leader_watch);
     if (job->standing) {
         VEC_FREE(job->standing->setbacks);
+        map_free(&job->standing->setback_index);
         course_destroy(job->standing->course);
     }
     job_forget_spurning(job);

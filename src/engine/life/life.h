@@ -107,6 +107,7 @@ void course_destroy(struct course *course); /* Accepts NULL. */
 
 /* requeue.c */
 
+void standing_keep_setback(struct standing *standing, struct setback setback);
 void run_take_over_setback(struct engine *engine, struct run *run);
 void run_requeue(struct engine *engine, struct run *run, const struct sequel *asked);
 

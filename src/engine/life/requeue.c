@@ -10,23 +10,45 @@ enum {
 
 struct setback *job_setback(const struct job *job, uint32_t position)
 {
-    if (job->standing)
-        VEC_EACH (setback, job_stem(job)->standing->setbacks)
-            if (setback->position == position)
-                return setback;
-    return NULL;
+    return job->standing ? map_get(&job_stem(job)->standing->setback_index, position) : NULL;
+}
+
+/* The index points into the list, so it is made anew whenever that moves. */
+void standing_keep_setback(struct standing *standing, struct setback setback)
+{
+    struct map *index = &standing->setback_index;
+    struct setback *former = map_get(index, setback.position);
+    if (former) {
+        *former = setback;
+        return;
+    }
+    if (standing->setbacks.count == standing->setbacks.capacity)
+        map_free(index);
+    VEC_PUSH(standing->setbacks, setback);
+    for (size_t i = index->count; i < standing->setbacks.count; i++)
+        map_put(index, standing->setbacks.items[i].position, &standing->setbacks.items[i]);
+}
+
+static void drop_setback(struct standing *standing, struct setback *setback)
+{
+    const struct setback *last = &standing->setbacks.items[--standing->setbacks.count];
+    map_remove(&standing->setback_index, setback->position);
+    if (setback == last)
+        return;
+    *setback = *last;
+    map_remove(&standing->setback_index, setback->position);
+    map_put(&standing->setback_index, setback->position, setback);
 }
 
 void run_take_over_setback(struct engine *engine, struct run *run)
 {
-    struct standing *standing = job_stem(run->job)->standing;
     struct setback *setback = job_setback(run->job, run->position);
     if (!setback)
         return;
     run->preemptions = setback->preemptions;
     run->preempted_ms = setback->preempted_ms;
     run->tally = setback->tally;
-    *setback = standing->setbacks.items[--standing->setbacks.count];
+    drop_setback(job_stem(run->job)->standing, setback);
     job_note_holds(engine, run->job);
 }
 
@@ -124,7 +146,7 @@ void run_requeue(struct engine *engine, struct run *run, const struct sequel *as
     run_dismiss(engine, run, mark,
                 (struct job_event){.kind = EVENT_REQUEUED, .comment = sequel.why});
     if (remembers)
-        VEC_PUSH(job_standing(job_stem(job))->setbacks, setback);
+        standing_keep_setback(job_standing(job_stem(job)), setback);
     follow_sequel(engine, run, &sequel);
     if ((sequel.kind || run->ending == ENDING_REBALANCED) && job_standing(job)->course)
         job_steer(engine, job);

@@ -40,6 +40,24 @@ static void a_code_can_count_as_success_unless_the_job_was_killed(void **state)
     world_destroy(world);
 }
 
+static void each_of_many_requeued_elements_keeps_its_own_record(void **state)
+{
+    const uint32_t count = 100000;
+    struct world *world = two_hosts();
+    struct job *job = engine_find_job(world->engine, SUBMIT(world, .indices = "1-100000"));
+    struct setback *stored = arena_alloc(scratch, count, sizeof *stored);
+    for (uint32_t position = 0; position < count; position++)
+        stored[position] = (struct setback){position, .tally.requeues = position};
+    engine_restore_standing(world->engine, job, &(struct standing){.setbacks = {stored, count}});
+    world_schedule(world);
+    end_with(world, 1, (struct sequel){SEQUEL_REQUEUE});
+    assert_int_equal(job_setback(job, 0)->tally.requeues, 1);
+    assert_null(job_setback(job, 1));
+    for (uint32_t position = 2; position < count; position++)
+        assert_int_equal(job_setback(job, position)->tally.requeues, position);
+    world_destroy(world);
+}
+
 static void a_requeued_job_keeps_its_place_unless_it_is_sent_last(void **state)
 {
     struct world *world = two_hosts();
@@ -228,6 +246,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_code_can_count_as_success_unless_the_job_was_killed),
+        TEST(each_of_many_requeued_elements_keeps_its_own_record),
         TEST(a_requeued_job_keeps_its_place_unless_it_is_sent_last),
         TEST(an_avoided_host_is_left_to_jobs_that_are_like_it_otherwise),
         TEST(an_element_that_fails_everywhere_leaves_its_array_the_hosts),
