@@ -137,9 +137,11 @@ def test_post_execution_holds_the_slots_until_it_is_killed(cluster):
 
 @in_each("JOB_POSTPROC_TIMEOUT", (APPLICATIONS, PARAMS))
 def test_post_execution_is_killed_at_its_timeout(cluster, file):
-    cluster.up(placed(file, {"POST_EXEC": says(cluster, "next")}, JOB_POSTPROC_TIMEOUT="0.005"))
-    assert outcome(cluster, "-Ep", "sleep 5; echo late >> log", "true")[0] == "DONE"
-    assert lines(cluster, "log") == ["next"]
+    cluster.up(placed(file, {"POST_EXEC": "sleep 3600"}, JOB_POSTPROC_TIMEOUT="0.005"))
+    job = cluster.submit("-Ep", "sleep 3600", "true")
+    assert cluster.finish(job) == "DONE"
+    # The second is still run, and has a timeout of its own.
+    assert cluster.out("bjobs", "-UF", job).count("exited with code 137") == 2
 
 
 @in_each("JOB_STARTER")
@@ -316,13 +318,17 @@ def test_eadmin_hears_of_each_exception_once(cluster):
         cluster, "$* $LSB_IDLE_JOBS$LSB_OVERRUN_JOBS$LSB_UNDERRUN_JOBS $MINE"))
     cluster.up({
         "lsf.conf": f"LSF_SERVERDIR={eadmin.parent}\n",
-        QUEUES: queue("q", JOB_IDLE="0.5", JOB_OVERRUN="0.02", JOB_UNDERRUN="0.04"),
+        QUEUES: queue("strict", JOB_IDLE="0.5", JOB_OVERRUN="0.04", JOB_UNDERRUN="0.02")
+        + queue("lax", JOB_OVERRUN=60, JOB_UNDERRUN=60),
         PARAMS: params(EADMIN_TRIGGER_DURATION="0.01", DETECT_IDLE_JOB_AFTER="0.01")})
-    slow, failed, quick = (cluster.submit("-q", "q", command, env={"MINE": "mine"})
-                           for command in ("sleep 3.5; false", "false", "true"))
+    # It is still idle at each review up to the one that finds it overrunning.
+    waits = "until grep -qs idle log && grep -qs overrun log; do sleep 0.2; done; false"
+    slow, failed, quick = (
+        cluster.submit("-q", name, command, env={"MINE": "mine"})
+        for name, command in (("strict", waits), ("lax", "false"), ("lax", "true")))
     for job in (slow, failed, quick):
         cluster.finish(job)
-    assert sorted(lines(cluster, "log")) == [
+    assert sorted(cluster.wait_lines("log", 3)) == [
         f"idle {slow} {slow}", f"overrun {slow} {slow}", f"underrun {failed} {failed}"]
 
 

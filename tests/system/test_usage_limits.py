@@ -91,12 +91,18 @@ def test_hl_enforces_a_memory_limit_where_the_cluster_would_not(cluster):
 
 @in_each("JOB_WARNING_ACTION JOB_ACTION_WARNING_TIME")
 def test_a_job_is_warned_before_its_run_limit(cluster, file):
-    cluster.up(placed(file, JOB_WARNING_ACTION="TERM", JOB_ACTION_WARNING_TIME="0.97"))
+    cluster.up(placed(file, JOB_WARNING_ACTION="TERM", JOB_ACTION_WARNING_TIME="9.97"))
     waits = python("import signal as s\ns.pthread_sigmask(s.SIG_BLOCK, [15, 23])\n"
-                   "print(s.sigtimedwait([15, 23], 6).si_signo)")
-    own = cluster.submit("-W", 2, "-wa", "URG", "-wt", "1.97", "-o", "own", waits)
-    assert output(cluster, "-W", 1, waits) == "15\n"
-    assert cluster.finish(own) == "DONE" and text(cluster, "own").endswith("\n23\n")
+                   "print('ready', flush=True)\nprint(s.sigwait([15, 23]).name)")
+    usual = cluster.submit("-W", 600, f"exec {waits} > usual")
+    own = cluster.submit("-W", 600, "-wa", "URG", "-wt", "19.97", f"exec {waits} > own")
+    # Only once they are ready for it is the warning made due, two seconds after their start.
+    assert cluster.wait_file("usual") == cluster.wait_file("own") == "ready\n"
+    cluster.run("bmod", "-W", 10, usual)
+    cluster.run("bmod", "-W", 20, own)
+    assert [cluster.finish(job) for job in (usual, own)] == ["DONE", "DONE"]
+    assert [text(cluster, name) for name in ("usual", "own")] == [
+        "ready\nSIGTERM\n", "ready\nSIGURG\n"]
 
 
 @pytest.mark.parametrize("words", [
