@@ -84,7 +84,7 @@ static const Pb__PbsObject *changes_to_node(struct arena *arena, const Pb__PbsOb
                                             const struct torque_config *files)
 {
     const Pb__PbsObject *listed =
-        node->from_file && files ? objects_find(files->nodes, node->name) : NULL;
+        node->from_file && files ? nodes_find(files->nodes_by_name, node->name) : NULL;
     if (node->from_file && !listed)
         return NULL;
     Pb__PbsObject *changes =
@@ -108,5 +108,6 @@ struct pbs_site cluster_site(struct cluster *cluster, const struct torque_config
         if (changes)
             ARENA_PUSH(arena, site.nodes.items, site.nodes.count, changes);
     }
+    nodes_sort(site.nodes);
     return site;
 }

@@ -15,7 +15,8 @@ struct torque_config {
     struct arena arena;
     struct findings findings; /* By file and line. */
     bool loads;               /* No finding is an error. */
-    struct pbs_objects nodes;
+    struct pbs_objects nodes; /* In the file's order. */
+    struct pbs_objects nodes_by_name;
     Pb__Housekeeping *housekeeping;  /* NULL without a mom_priv folder. */
     struct settings client_settings; /* Of torque.cfg, each with PBS_ before its name. */
     const struct maui *maui;         /* NULL without a maui.cfg. */

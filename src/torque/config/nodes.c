@@ -118,13 +118,17 @@ static int compare_nodes(const void *first, const void *second)
     return order ? order : COMPARE(a->serial, b->serial);
 }
 
+static struct pbs_objects sorted_copy(struct arena *arena, struct pbs_objects nodes)
+{
+    nodes.items = arena_copy(arena, nodes.items, nodes.count * sizeof(Pb__PbsObject *));
+    sort_items(nodes.items, nodes.count, sizeof(Pb__PbsObject *), compare_nodes);
+    return nodes;
+}
+
 static void refuse_repeats(struct torque_config *config, const char *path)
 {
-    struct pbs_objects nodes = config->nodes;
-    const Pb__PbsObject **sorted =
-        arena_copy(&config->arena, nodes.items, nodes.count * sizeof(Pb__PbsObject *));
-    sort_items(sorted, nodes.count, sizeof(Pb__PbsObject *), compare_nodes);
-    for (size_t i = 1; i < nodes.count; i++) {
+    const Pb__PbsObject **sorted = config->nodes_by_name.items;
+    for (size_t i = 1; i < config->nodes_by_name.count; i++) {
         struct place place = {path, (int)sorted[i]->serial};
         if (text_equal(sorted[i]->name, sorted[i - 1]->name))
             NOTE_ERROR(torque_config_notebook(config), place, sorted[i]->name,
@@ -135,5 +139,6 @@ static void refuse_repeats(struct torque_config *config, const char *path)
 void nodes_read(struct torque_config *config, const char *path, const char *text)
 {
     torque_config_lines(config, path, text, read_line);
+    config->nodes_by_name = sorted_copy(&config->arena, config->nodes);
     refuse_repeats(config, path);
 }

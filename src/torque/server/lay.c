@@ -192,16 +192,10 @@ static void lay_server(const struct laying *laying, const Pb__PbsObject *server)
     lay_limits(laying, server);
 }
 
-static int compare_with_node(const void *name, const void *node)
-{
-    return strcmp(name, (*(const Pb__PbsObject *const *)node)->name);
-}
-
 static void add_joined_hosts(const struct laying *laying, struct pbs_objects nodes)
 {
     EACH (host, laying->site->hosts.items, laying->site->hosts.count)
-        if (!nodes.count ||
-            !bsearch(*host, nodes.items, nodes.count, sizeof(Pb__PbsObject *), compare_with_node))
+        if (!nodes_find(nodes, *host))
             strings_add(laying->arena, &laying->policy->host_names, *host);
 }
 

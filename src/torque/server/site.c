@@ -32,9 +32,27 @@ static int compare_nodes(const void *first, const void *second)
     return order ? order : COMPARE(b->from_file, a->from_file);
 }
 
+void nodes_sort(struct pbs_objects nodes)
+{
+    sort_items(nodes.items, nodes.count, sizeof(Pb__PbsObject *), compare_nodes);
+}
+
+static int compare_with_node(const void *name, const void *node)
+{
+    return strcmp(name, (*(const Pb__PbsObject *const *)node)->name);
+}
+
+const Pb__PbsObject *nodes_find(struct pbs_objects sorted, const char *name)
+{
+    const Pb__PbsObject **found = sorted.count ? bsearch(name, sorted.items, sorted.count,
+                                                         sizeof(Pb__PbsObject *), compare_with_node)
+                                               : NULL;
+    return found ? *found : NULL;
+}
+
 const Pb__PbsObject *node_listed(const struct policy *policy, const char *name)
 {
-    return policy->torque ? objects_find(policy->torque->nodes, name) : NULL;
+    return policy->torque ? nodes_find(policy->torque->nodes_by_name, name) : NULL;
 }
 
 const Pb__PbsObject *node_difference(struct arena *arena, const Pb__PbsObject *node,
@@ -69,7 +87,7 @@ struct pbs_objects site_nodes(struct arena *arena, const struct pbs_site *site,
     EACH (source, sources, ARRAY_LEN(sources))
         EACH (node, source->items, source->count)
             ARENA_PUSH(arena, all.items, all.count, *node);
-    sort_items(all.items, all.count, sizeof(Pb__PbsObject *), compare_nodes);
+    nodes_sort(all);
     size_t kept = 0;
     EACH (node, all.items, all.count) {
         bool is_change = kept && text_equal(all.items[kept - 1]->name, (*node)->name);

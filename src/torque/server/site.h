@@ -9,7 +9,7 @@
 struct pbs_site {
     const Pb__PbsObject *server;
     struct pbs_objects queues;
-    struct pbs_objects nodes; /* Of those in the nodes file, only what differs. */
+    struct pbs_objects nodes; /* By name. Of those in the nodes file, only what differs. */
     struct strings hosts;     /* All that the cluster knows, for expressions to match. */
 };
 
@@ -18,6 +18,10 @@ struct pbs_site {
 const Pb__PbsObject *objects_find(struct pbs_objects objects, const char *name); /* Or NULL. */
 const char *site_server_name(const struct pbs_site *site, const struct policy *policy);
 const char *site_suffix(const struct pbs_site *site, const struct policy *policy); /* Of job ids. */
+
+/* Nodes are too many for objects_find(), so they are kept in order of name. */
+void nodes_sort(struct pbs_objects nodes);
+const Pb__PbsObject *nodes_find(struct pbs_objects sorted, const char *name); /* Or NULL. */
 
 /* A node as the file has it, or NULL. */
 const Pb__PbsObject *node_listed(const struct policy *policy, const char *name);

@@ -17,6 +17,7 @@ struct managing {
     struct arena *arena;
     const Pb__Manage *order;
     Pb__Reply reply;
+    uint64_t first_serial; /* That no object has yet. */
 };
 
 static const struct refusal accepted = {REFUSED_NOTHING};
@@ -28,8 +29,8 @@ static struct refusal check_new(const struct managing *managing, const char *nam
     const struct queue_policy *stated = is_queue ? policy_queue(core->stated, name) : NULL;
     if (stated && stated->origin == QUEUE_FROM_FILE)
         return (struct refusal){REFUSED_EXISTS, name, "lsb.queues defines it"};
-    if (objects_find(is_queue ? core->site.queues : core->site.nodes, name) ||
-        (!is_queue && node_listed(core->stated, name)))
+    if (is_queue ? objects_find(core->site.queues, name) != NULL
+                 : nodes_find(core->site.nodes, name) || node_listed(core->stated, name))
         return (struct refusal){REFUSED_EXISTS, name};
     if (!host_name_is_valid(name) || text_equal(name, "all"))
         return (struct refusal){
@@ -60,7 +61,7 @@ static struct refusal check_present(const struct managing *managing, const char 
     bool is_node = managing->order->kind == PB__PBS_OBJECT__KIND__NODE;
     if (!object)
         return (struct refusal){is_node ? REFUSED_NO_HOST : REFUSED_NO_QUEUE, name};
-    if (is_node && deletes && !objects_find(core->site.nodes, name))
+    if (is_node && deletes && !nodes_find(core->site.nodes, name))
         return (struct refusal){REFUSED_READ_ONLY, name,
                                 object->from_file
                                     ? "the nodes file defines it"
@@ -149,7 +150,8 @@ static uint64_t last_serial(const struct pbs_site *site)
     uint64_t serial = 0;
     const struct pbs_objects lists[] = {site->queues, site->nodes};
     EACH (list, lists, ARRAY_LEN(lists))
-        serial = list->count ? MAX(serial, list->items[list->count - 1]->serial) : serial;
+        EACH (object, list->items, list->count)
+            serial = MAX(serial, (*object)->serial);
     return serial;
 }
 
@@ -172,7 +174,7 @@ static struct refusal draft(struct managing *managing, size_t which, Pb__PbsObje
     object->kind = order->kind;
     object->name = field_text(name);
     if (!object->serial || object->from_file)
-        object->serial = last_serial(&managing->core->site) + 1 + which;
+        object->serial = managing->first_serial + which;
     *drafted = object;
     return refusal.code ? refusal : apply_changes(managing, object);
 }
@@ -191,7 +193,7 @@ static void store(struct managing *managing, const Pb__PbsObject *object, bool d
     if (object->kind == PB__PBS_OBJECT__KIND__NODE) {
         const Pb__PbsObject *listed = node_listed(managing->core->stated, object->name);
         bool exists_anyway = listed || (managing->order->verb == PB__MANAGE__VERB__CHANGE &&
-                                        !objects_find(managing->core->site.nodes, object->name));
+                                        !nodes_find(managing->core->site.nodes, object->name));
         object = node_difference(managing->arena, object, listed);
         deletes |= exists_anyway && !object->n_attributes;
     }
@@ -254,7 +256,7 @@ static void adopt_implied_queue(struct managing *managing)
     Pb__PbsObject *object = MESSAGE_NEW(managing->arena, pbs_object);
     object->kind = PB__PBS_OBJECT__KIND__QUEUE;
     object->name = queue->name;
-    object->serial = last_serial(&core->site) + 1 + order->n_names;
+    object->serial = managing->first_serial + order->n_names;
     store(managing, object_with(managing->arena, object, "queue_type", "Execution"), false);
     engine_latch_queue(core->engine, queue, &queue->closed, true, NULL);
     warn(managing,
@@ -343,6 +345,7 @@ static struct refusal check_order(const struct managing *managing)
 void handle_manage(struct core *core, struct call *call)
 {
     struct managing managing = {core, call, &call->arena, call->message->manage, PB__REPLY__INIT};
+    managing.first_serial = last_serial(&core->site) + 1;
     size_t count =
         managing.order->kind == PB__PBS_OBJECT__KIND__SERVER ? 1 : managing.order->n_names;
     Pb__PbsObject **objects = arena_alloc(&call->arena, count, sizeof(Pb__PbsObject *));

@@ -25,7 +25,7 @@ struct pbs_site site_gather(const struct core *core, struct arena *arena)
     VEC_EACH (host, core->engine->hosts)
         strings_add(arena, &site.hosts, (*host)->name);
     sort_items(site.queues.items, site.queues.count, sizeof(Pb__PbsObject *), compare_serials);
-    sort_items(site.nodes.items, site.nodes.count, sizeof(Pb__PbsObject *), compare_serials);
+    nodes_sort(site.nodes);
     return site;
 }
 
@@ -98,7 +98,7 @@ const Pb__PbsObject *object_view(const struct core *core, Pb__PbsObject__Kind ki
     }
     const struct host *host = engine_find_host(core->engine, name);
     const Pb__PbsObject *defined =
-        node_merged(arena, node_listed(core->stated, name), objects_find(core->site.nodes, name));
+        node_merged(arena, node_listed(core->stated, name), nodes_find(core->site.nodes, name));
     return host ? view_node(host, defined, arena) : NULL;
 }
 
