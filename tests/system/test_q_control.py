@@ -45,6 +45,15 @@ def test_qdel_all_takes_only_what_the_caller_may_delete(site):
     assert site.states(other) == ["EXIT"]
 
 
+def test_qdel_all_with_a_range_passes_over_jobs_without_those_members(cluster):
+    plain, low, high = qsub(cluster.up(), "-h"), *(
+        qsub(cluster, "-h", "-t", members) for members in ("3-4", "5-6"))
+
+    assert cluster.run("qdel", "-t", "1-3", "all").stderr == ""
+
+    assert cluster.states(plain, low, high) == ["PSUSP", "EXIT", "PSUSP", "PSUSP", "PSUSP"]
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_members_are_named_as_they_were_submitted(cluster, first):
     job = qsub(cluster.up(), "-h", "-t", f"{first}-{first + 4}")

@@ -1,12 +1,20 @@
 """qmgr, and what its queues do to jobs."""
 
+import socket
+
 import pytest
 
-from harness import as_user, queue, shared
+from harness import PATIENCE_S, as_user, queue, shared
 from torque import BATCH, made_queue, qmgr, qsub, qsub_refusal
 
 SAMPLES = ["grycap-role/pbs_server.conf", "nbc-pbspro/qmgr-print-server.txt",
            "rocks-site/qmgr-print-server.txt", "elasticluster/qmgr.bootstrap"]
+FRAME_HEADER_BYTES = 12
+
+
+def pass_frame(source, sink):
+    header = source.recv(FRAME_HEADER_BYTES, socket.MSG_WAITALL)
+    sink.sendall(header + source.recv(int.from_bytes(header[:4], "big"), socket.MSG_WAITALL))
 
 
 def dump(cluster, what="p s"):
@@ -36,6 +44,48 @@ def test_a_real_dump_loads_prints_back_and_rebuilds_another_cluster(cluster, sam
     assert set(settings(text)) <= set(settings(dump(cluster)))
     assert dump(other) == dump(cluster)
     assert cluster.finish(qsub(cluster, script="true\n")) == "DONE"
+
+
+def test_only_a_bound_that_is_not_enforced_is_said_to_have_no_effect(cluster):
+    said = qmgr(cluster.up(), BATCH + "set queue batch resources_max.select = 2\n"
+                                      "set queue batch resources_max.place = pack\n").stderr
+
+    assert said == ("qmgr: warning: resources_max.place has no effect: "
+                    "only amounts can be compared\n")
+    assert qsub(cluster, "-h", "-l", "select=2") == 1
+    assert "max select requirement" in qsub_refusal(cluster, None, "-l", "select=3")
+
+
+@pytest.mark.parametrize("what", ["server", "queue normal", "node host1"])
+def test_a_listing_fails_if_its_second_call_does(cluster, what):
+    cluster.up()
+    way = cluster.folder / "way"
+    (way / "run").mkdir(parents=True)
+    with socket.socket(socket.AF_UNIX) as listener, socket.socket(socket.AF_UNIX) as node:
+        listener.settimeout(PATIENCE_S)
+        listener.bind(str(way / "run/commands.sock"))
+        listener.listen()
+        node.connect(str(cluster.home / "run/commands.sock"))
+        command = cluster.start("qmgr", "-c", f"list {what}", env={"SLUICE_HOME": str(way)})
+        with listener.accept()[0] as first:
+            pass_frame(first, node)
+            pass_frame(node, first)
+        with listener.accept()[0] as second:
+            second.sendall(b"\xff" * FRAME_HEADER_BYTES)
+            out, errors = command.communicate(timeout=PATIENCE_S)
+
+    assert (command.returncode, out) == (3, "") and "cannot connect to server" in errors
+
+
+def test_nodes_are_found_in_whatever_order_they_were_defined(cluster):
+    cluster.up({"nodes": "f3 np=3\nf1\nf2 np=2\n"})
+    qmgr(cluster, "create node m3,m1,m2\nset node f1,f2,f3,m1,m2,m3 note = seen\ndelete node m3\n")
+
+    for name in ("f1", "f2", "f3", "m1", "m2"):
+        assert "note = seen" in dump(cluster, f"list node {name}")
+        assert "exists" in qmgr(cluster, f"create node {name}", code=2).stderr
+    assert "np = 3" in dump(cluster, "list node f3")
+    qmgr(cluster, "list node m3", code=2)
 
 
 def test_check_names_what_does_nothing_in_a_dump_and_in_a_nodes_file(cluster):

@@ -206,6 +206,9 @@ int pbs_each_job(struct pbs_session *session, struct strings operands, unsigned 
     EACH (operand, operands.items, operands.count) {
         struct pbs_job job;
         int code = (of_all ? pbs_recall_job : pbs_find_job)(session, *operand, range, &job);
+        /* "all" means those that have the members asked for, and that are still there. */
+        if (of_all && code == PBS_UNKNOWN_JOB)
+            continue;
         if (!code && (!of_all || (job.states & all_means)))
             code = act(session, &job);
         result = code ? code : result;

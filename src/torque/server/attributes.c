@@ -53,7 +53,7 @@ const char *attribute_no_effect(Pb__PbsObject__Kind kind, const char *name)
         return text_equal(type->name, "nodect") || text_equal(type->name, "procct")
                    ? "it is worked out from nodes"
                    : NULL;
-    return type->value == VALUE_TEXT && !counts_nodes ? "only amounts can be compared" : NULL;
+    return type->value == VALUE_TEXT && !type->shapes ? "only amounts can be compared" : NULL;
 }
 
 static struct refusal refuse_unknown(struct arena *arena, Pb__PbsObject__Kind kind,

@@ -5,6 +5,7 @@
 #include "model/reason.h"
 #include "torque/commands/commands.h"
 #include "torque/commands/manage/show.h"
+#include "torque/commands/query/report.h"
 #include "torque/server/attributes.h"
 
 #include <stdio.h>
@@ -104,7 +105,8 @@ static enum outcome show(const struct manager *manager, const struct directive *
     EACH (change, directive->changes, directive->change_count)
         if (!attribute_named(directive->kind, (*change)->name))
             return refuse(manager, "", PBS_NO_ATTRIBUTE, (*change)->name);
-    if (!fresh_server(manager->session, directive->kind))
+    if (!fresh_server(manager->session, directive->kind) ||
+        (directive->verb == VERB_LIST && !reports_prepare(manager->session, directive->kind)))
         return OUTCOME_NO_SERVER;
     if (directive->kind == PB__PBS_OBJECT__KIND__SERVER) {
         show_server(manager->session, *directive);

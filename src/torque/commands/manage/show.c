@@ -30,8 +30,7 @@ void object_list_out(struct pbs_session *session, const Pb__PbsObject *object,
 {
     static const char *const titles[] = {"Server", "Queue", "Node"};
     struct pairs all;
-    if (!object_report(session, object, &all))
-        return;
+    object_report(session, object, &all);
     printf("%s %s\n", titles[object->kind], text_or(object->name, session->server->name));
     sheet_print(&session->arena, chosen_attributes(&session->arena, all, directive), "\t", false);
     putchar('\n');

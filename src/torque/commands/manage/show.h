@@ -4,7 +4,7 @@
 #include "torque/commands/session.h"
 #include "torque/syntax/directives.h"
 
-/* `directive` may name the attributes to show. */
+/* `directive` may name the attributes to show. It follows reports_prepare(). */
 void object_list_out(struct pbs_session *session, const Pb__PbsObject *object,
                      const struct directive *directive);
 

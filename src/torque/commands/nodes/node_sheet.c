@@ -164,13 +164,11 @@ static const char *count_or(struct arena *arena, int64_t count, const char *fall
     return count > 0 ? arena_printf(arena, "%ld", count) : fallback;
 }
 
-bool node_sheet(struct pbs_session *session, const Pb__PbsObject *node, struct pairs *sheet)
+void node_sheet(struct pbs_session *session, const Pb__PbsObject *node, struct pairs *sheet)
 {
     static const Pb__HostView unheard = PB__HOST_VIEW__INIT;
     static const struct tenancy nobody = {.host = &unheard};
     struct arena *arena = &session->arena;
-    if (!nodes_survey(session))
-        return false;
     const struct tenancy *tenancy = find_host(session->nodes, node->name);
     tenancy = tenancy ? tenancy : &nobody;
     const Pb__HostView *host = tenancy->host;
@@ -192,5 +190,4 @@ bool node_sheet(struct pbs_session *session, const Pb__PbsObject *node, struct p
     };
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
         sheet_add(arena, sheet, rows[i][0], rows[i][1]);
-    return true;
 }

@@ -8,5 +8,5 @@
  */
 bool nodes_survey(struct pbs_session *session);
 
-/* Adds to `sheet`, in the order in which they are shown. It fails as the survey does. */
-bool node_sheet(struct pbs_session *session, const Pb__PbsObject *node, struct pairs *sheet);
+/* Adds to `sheet`, in the order in which they are shown. The survey must have been made. */
+void node_sheet(struct pbs_session *session, const Pb__PbsObject *node, struct pairs *sheet);

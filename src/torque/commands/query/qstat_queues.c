@@ -90,14 +90,13 @@ static void print_limits(struct pbs_session *session, struct queues queues)
     printf("%47s----- -----\n%47s%5ld %5ld\n", "", "", all_running, all_queued);
 }
 
-/* Once the server's counts are in, the session has those of every queue. */
 int qstat_queues(struct pbs_session *session)
 {
     struct queues queues = {0};
     int code = choose_queues(session, &queues);
     if (!queues.count)
         return code;
-    if (!object_counts(session, session->server->server))
+    if (!reports_prepare(session, PB__PBS_OBJECT__KIND__QUEUE))
         return EXIT_NO_SERVER;
     if (pbs_given(session, "f")) {
         EACH (queue, queues.items, queues.count)

@@ -97,16 +97,24 @@ static bool leads(const char *name)
            text_equal(name, "scheduling");
 }
 
-bool object_report(struct pbs_session *session, const Pb__PbsObject *object, struct pairs *sheet)
+bool reports_prepare(struct pbs_session *session, Pb__PbsObject__Kind kind)
+{
+    return kind == PB__PBS_OBJECT__KIND__NODE
+               ? nodes_survey(session)
+               : object_counts(session, session->server->server) != NULL;
+}
+
+void object_report(struct pbs_session *session, const Pb__PbsObject *object, struct pairs *sheet)
 {
     struct arena *arena = &session->arena;
     bool is_server = object->kind == PB__PBS_OBJECT__KIND__SERVER;
     *sheet = (struct pairs){0};
-    if (object->kind == PB__PBS_OBJECT__KIND__NODE)
-        return node_sheet(session, object, sheet);
+    if (object->kind == PB__PBS_OBJECT__KIND__NODE) {
+        node_sheet(session, object, sheet);
+        return;
+    }
     const struct job_counts *counts = object_counts(session, object);
-    if (!counts)
-        return false;
+    INVARIANT(counts);
     struct pairs set = attributes_in_order(arena, object);
     size_t at = 0;
     sheet_add(arena, sheet, "server_state", is_server ? server_state(session->server) : NULL);
@@ -122,5 +130,4 @@ bool object_report(struct pbs_session *session, const Pb__PbsObject *object, str
                   arena_printf(arena, "%ld", counts->nodes));
     }
     sheet_add(arena, sheet, "pbs_version", is_server ? PBS_VERSION : NULL);
-    return true;
 }

@@ -29,6 +29,9 @@ const struct job_counts *object_counts(struct pbs_session *session, const Pb__Pb
 
 const char *server_state(const Pb__PbsServer *server);
 
-/* All its attributes, in the order in which they are shown. False once it has said what is wrong.
+/* Fetches what reports on that kind of object need. False once it has said what is wrong. */
+bool reports_prepare(struct pbs_session *session, Pb__PbsObject__Kind kind);
+
+/* All its attributes, in the order in which they are shown. What it needs must have been fetched.
  */
-bool object_report(struct pbs_session *session, const Pb__PbsObject *object, struct pairs *sheet);
+void object_report(struct pbs_session *session, const Pb__PbsObject *object, struct pairs *sheet);
