@@ -1,4 +1,5 @@
 /* errands.c - what the core's calls need from other threads. */
+#include "controller/lobby.h"
 #include "controller/readers.h"
 #include "wire/tls.h"
 
@@ -6,18 +7,29 @@ struct account_errand {
     struct identity_wish wish;
     struct server *server;
     struct call *call;
+    struct arena arena;
+    const Pb__Identity *account;
+    struct guest guest;
 };
 
+static void continue_call(struct guest *guest)
+{
+    struct account_errand *errand = CONTAINER_OF(guest, struct account_errand, guest);
+    struct server *server = errand->server;
+    server_tell_time(server);
+    core_continue_call(server->core, errand->call, errand->account);
+    arena_free(&errand->arena);
+    free(errand);
+    server_poke(server);
+}
+
+/* One look-up answers all the calls that its user has made meanwhile, and they may be a flood. */
 static void take_account(struct identity_wish *wish, struct bytes identity)
 {
     struct account_errand *errand = CONTAINER_OF(wish, struct account_errand, wish);
-    struct server *server = errand->server;
-    struct arena arena = {0};
-    server_tell_time(server);
-    core_continue_call(server->core, errand->call, MESSAGE_UNPACK(&arena, identity, identity));
-    arena_free(&arena);
-    free(errand);
-    server_poke(server);
+    errand->account = MESSAGE_UNPACK(&errand->arena, identity, identity);
+    errand->guest.enter = continue_call;
+    lobby_readmit(errand->server->lobby, errand->call, &errand->guest);
 }
 
 struct name_errand {

@@ -2,7 +2,6 @@
 
 #include "base/os/clock.h"
 #include "base/units.h"
-#include "controller/turns.h"
 #include "wire/convert.h"
 
 enum {
@@ -16,8 +15,10 @@ enum {
     MOST_BYTES_A_USER = 256 * MIB,
 };
 
+/* A call whose frames wait. */
 struct visitor {
-    struct turn turn;
+    struct guest guest;
+    struct lobby *lobby;
     uint64_t link;
     uint32_t stream;
     struct buffer frames;
@@ -47,32 +48,43 @@ static bool is_open(const struct lobby *lobby)
     return lobby->left_ms > 0 && round_has_room(lobby);
 }
 
-/* Most calls take less than a tick of this clock, but the ticks that fall in them add up right. */
-static void deliver_call(struct lobby *lobby, uint64_t link, const struct frame *frame)
+static bool must_wait(const struct lobby *lobby)
 {
-    int64_t before_ms = clock_steady_ms();
-    peers_deliver(lobby->server, link, frame);
-    lobby->left_ms -= clock_steady_ms() - before_ms;
+    return lobby->turns.lines || !is_open(lobby);
 }
 
-static void discard(struct lobby *lobby, struct visitor *visitor)
+/* Most calls take less than a tick of this clock, but the ticks that fall in them add up right. */
+static void charge(struct lobby *lobby, int64_t since_ms)
 {
-    map_remove(&lobby->visitors, key_of(visitor->link, visitor->stream));
+    lobby->left_ms -= clock_steady_ms() - since_ms;
+}
+
+static void let_in(struct lobby *lobby, struct guest *guest)
+{
+    int64_t since_ms = clock_steady_ms();
+    guest->enter(guest);
+    charge(lobby, since_ms);
+}
+
+static void let_next_in(struct lobby *lobby)
+{
+    let_in(lobby, CONTAINER_OF(turns_take(&lobby->turns), struct guest, turn));
+}
+
+static void discard(struct visitor *visitor)
+{
+    map_remove(&visitor->lobby->visitors, key_of(visitor->link, visitor->stream));
     buffer_free(&visitor->frames);
     free(visitor);
 }
 
-static struct visitor *take_next(struct lobby *lobby)
+static void deliver_frames(struct guest *guest)
 {
-    return CONTAINER_OF(turns_take(&lobby->turns), struct visitor, turn);
-}
-
-static void let_in(struct lobby *lobby, struct visitor *visitor)
-{
-    struct bytes rest = {visitor->frames.data, visitor->frames.size};
+    struct visitor *visitor = CONTAINER_OF(guest, struct visitor, guest);
+    struct bytes rest = buffer_bytes(&visitor->frames);
     for (struct frame frame; frame_take(&rest, &frame);)
-        deliver_call(lobby, visitor->link, &frame);
-    discard(lobby, visitor);
+        peers_deliver(visitor->lobby->server, visitor->link, &frame);
+    discard(visitor);
 }
 
 /* A shift is as long as the wait for it was, so that long passes do not starve the calls. */
@@ -82,7 +94,7 @@ static void work_shift(evutil_socket_t none, short what, void *context)
     int64_t waited_ms = clock_steady_ms() - lobby->due_since_ms;
     lobby->left_ms = MIN(MAX(waited_ms, SHORTEST_SHIFT_MS), LONGEST_SHIFT_MS);
     while (lobby->turns.lines && is_open(lobby))
-        let_in(lobby, take_next(lobby));
+        let_next_in(lobby);
     lobby_wake(lobby);
 }
 
@@ -94,6 +106,21 @@ void lobby_wake(struct lobby *lobby)
     loop_set_timer(lobby->shift_due, 0);
 }
 
+static void join_line(struct lobby *lobby, uint32_t uid, struct guest *guest, size_t bytes)
+{
+    turns_join(&lobby->turns, uid, &guest->turn);
+    turn_add_weight(&guest->turn, bytes);
+    lobby_wake(lobby);
+}
+
+void lobby_readmit(struct lobby *lobby, const struct call *call, struct guest *guest)
+{
+    if (must_wait(lobby))
+        join_line(lobby, call->caller->uid, guest, sizeof *call + call->arena.total_bytes);
+    else
+        let_in(lobby, guest);
+}
+
 /* NULL if the frame does not say who calls. The core will drop such a peer. */
 static struct visitor *seat(struct lobby *lobby, uint64_t link, const struct frame *opening)
 {
@@ -102,11 +129,9 @@ static struct visitor *seat(struct lobby *lobby, uint64_t link, const struct fra
     struct visitor *visitor = NULL;
     if (caller) {
         visitor = xcalloc(1, sizeof *visitor);
-        *visitor = (struct visitor){.link = link, .stream = opening->stream};
-        turns_join(&lobby->turns, caller->uid, &visitor->turn);
-        turn_add_weight(&visitor->turn, sizeof *visitor);
+        *visitor = (struct visitor){{deliver_frames}, lobby, link, opening->stream};
         map_put(&lobby->visitors, key_of(link, opening->stream), visitor);
-        lobby_wake(lobby);
+        join_line(lobby, caller->uid, &visitor->guest, sizeof *visitor);
     }
     arena_free(&arena);
     return visitor;
@@ -120,14 +145,14 @@ static void turn_away(struct lobby *lobby, struct visitor *visitor)
     struct frame frame = {FRAME_REPLY, visitor->stream, message_pack(&arena, &reply->base)};
     peers_send(lobby->server, &(struct outgoing){visitor->link, frame});
     arena_free(&arena);
-    turns_leave(&lobby->turns, &visitor->turn);
-    discard(lobby, visitor);
+    turns_leave(&lobby->turns, &visitor->guest.turn);
+    discard(visitor);
 }
 
 /* Only the call itself can be refused: the core forgives what follows it on an unknown stream. */
 static void keep(struct lobby *lobby, struct visitor *visitor, const struct frame *frame)
 {
-    size_t bytes = turn_add_weight(&visitor->turn, FRAME_HEADER_BYTES + frame->body.size);
+    size_t bytes = turn_add_weight(&visitor->guest.turn, FRAME_HEADER_BYTES + frame->body.size);
     if (frame->kind == FRAME_CALL && bytes > MOST_BYTES_A_USER)
         turn_away(lobby, visitor);
     else
@@ -137,14 +162,17 @@ static void keep(struct lobby *lobby, struct visitor *visitor, const struct fram
 void lobby_receive(struct lobby *lobby, uint64_t link, const struct frame *frame)
 {
     struct visitor *visitor = map_get(&lobby->visitors, key_of(link, frame->stream));
-    if (!visitor && frame->kind == FRAME_CALLER && (lobby->turns.lines || !is_open(lobby)))
+    if (!visitor && frame->kind == FRAME_CALLER && must_wait(lobby))
         visitor = seat(lobby, link, frame);
-    if (visitor)
+    if (visitor) {
         keep(lobby, visitor, frame);
-    else if (frame->kind == FRAME_CALL)
-        deliver_call(lobby, link, frame);
-    else
+    } else if (frame->kind == FRAME_CALL) {
+        int64_t since_ms = clock_steady_ms();
         peers_deliver(lobby->server, link, frame);
+        charge(lobby, since_ms);
+    } else {
+        peers_deliver(lobby->server, link, frame);
+    }
 }
 
 struct lobby *lobby_create(struct server *server)
@@ -158,7 +186,7 @@ struct lobby *lobby_create(struct server *server)
 void lobby_destroy(struct lobby *lobby)
 {
     while (lobby->turns.lines)
-        discard(lobby, take_next(lobby));
+        let_next_in(lobby);
     map_free(&lobby->visitors);
     event_free(lobby->shift_due);
     free(lobby);

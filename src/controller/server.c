@@ -272,12 +272,12 @@ void server_stop(struct server *server)
     peers_stop_listening(server);
     workers_destroy(server->writer);
     peers_drop_all(server);
-    lobby_destroy(server->lobby);
     dials_stop(server);
     accountant_destroy(server->accountant);
     connector_destroy(server->connector);
     lease_stop(server);
     directory_close(server->directory);
+    lobby_destroy(server->lobby);
     workers_destroy(server->readers);
     configuration_close(server);
     if (server->core)

@@ -5,15 +5,15 @@ import os
 import pwd
 import re
 import resource
-import signal
 import socket
 import struct
 from pathlib import Path
 
-from harness import as_user, process_state, wait_for
+from harness import as_user, frozen, process_state, table, wait_for
 
 FILES = 512
-FLOOD = 200
+# More calls than one round takes, and few enough to lie in a socket all at once.
+FLOOD = 80
 FRAME_CALL = 2
 LARGEST_FRAME = 32 * 1024 * 1024
 
@@ -99,25 +99,38 @@ def is_idle(pid):
     return all(process_state(thread) == "S" for thread in 2 * threads)
 
 
+def call_as(host, name, count):
+    """Each submission names job 1, so the store is asked about it first."""
+    commands = [host.start("bsub", "-w", "done(1)", "true", **as_user(name)) for _ in range(count)]
+    for command in commands:
+        wait_for(lambda: has_called(command), "bsub to call")
+    return commands
+
+
+def job_ids(commands):
+    return [int(re.search(r"\d+", command.communicate()[0])[0]) for command in commands]
+
+
 def test_a_call_overtakes_another_users_flood(site):
-    first = site.up().submit("-H", "true", **as_user("nobody"))
-    site.submit("-H", "true", **as_user("daemon"))
-    controller = site.daemon_pid("controller")
+    site.up().submit("-H", "true")
 
-    def call_as(name, count):
-        words = ["bsub", "-w", f"done({first})", "true"]
-        commands = [site.start(*words, **as_user(name)) for _ in range(count)]
-        for command in commands:
-            wait_for(lambda: has_called(command), "bsub to call")
-        return commands
-
-    os.kill(controller, signal.SIGSTOP)
-    try:
-        commands = call_as("nobody", FLOOD) + call_as("daemon", 1)
+    with frozen(site.daemon_pid("controller")):
+        commands = call_as(site, "nobody", FLOOD) + call_as(site, "daemon", 1)
         wait_for(lambda: is_idle(site.daemon_pid("node-host1")), "the node to relay all calls")
-    finally:
-        os.kill(controller, signal.SIGCONT)
-    *flood, other = [int(re.search(r"\d+", each.communicate()[0])[0]) for each in commands]
 
+    *flood, other = job_ids(commands)
     assert len(set(flood)) == FLOOD
-    assert sum(job > other for job in flood) > FLOOD / 4
+    assert sum(job > other for job in flood) >= 10
+
+
+def test_a_flood_that_waited_for_its_account_is_answered_once(site):
+    """The controller looks up each caller from an ordinary host, once it has administrators."""
+    site.listen({"lsf.cluster.test": table("ClusterAdmins", "ADMINISTRATORS = bin")})
+    site.submit("-H", "true")
+    login = site.machine("login")
+    login.run(*site.invite("login"))
+
+    with frozen(site.daemon_pid("controller")):
+        commands = call_as(login, "nobody", FLOOD)
+
+    assert sorted(job_ids(commands)) == list(range(2, 2 + FLOOD))

@@ -60,6 +60,7 @@ struct call {
     struct arena arena;
     Pb__Identity *caller;
     bool awaits_account;   /* It is lent, so that the shell can look up the caller's uid. */
+    bool has_hung_up;      /* Meanwhile. */
     bool by_token;         /* The caller is its owner, whoever made the call. */
     bool beyond_its_host;  /* The caller has rights for which its host may not vouch. */
     const char *host_name; /* The caller's. */

@@ -357,6 +357,28 @@ static void vet(struct core *core, struct call *call)
     (call->awaits_account ? call_lend_to_shell : begin)(core, call);
 }
 
+static void cut_lifeline(struct core *core, struct call *call)
+{
+    struct job *job;
+    if (!call->lifeline || core->store_trouble || find_unfinished(core, call->lifeline, &job) ||
+        job->owner != call->caller->uid)
+        return;
+    engine_control(core->engine, job, &(struct indices){0},
+                   &(struct command){ACTION_KILL, ROLE_OWNER, .actor = call->caller->user,
+                                     .comment = "the command that submitted it has gone"});
+}
+
+/* Whether the caller may have a job killed is not known until its account is. */
+static void hang_up(struct core *core, struct call *call, enum frame_kind how)
+{
+    call->has_hung_up = call->awaits_account && !call->by_token && call->message->lifeline;
+    if (call->has_hung_up)
+        return;
+    stream_leave_host(core, call, how);
+    cut_lifeline(core, call);
+    call_end(core, call);
+}
+
 void core_continue_call(struct core *core, struct call *call, const Pb__Identity *account)
 {
     if (!call_take_back(call))
@@ -367,7 +389,12 @@ void core_continue_call(struct core *core, struct call *call, const Pb__Identity
         return;
     }
     call->beyond_its_host = identity_is_operator(core, account, &call->arena);
-    begin(core, call);
+    if (!call->has_hung_up) {
+        begin(core, call);
+        return;
+    }
+    call->lifeline = call->beyond_its_host ? 0 : call->message->lifeline;
+    hang_up(core, call, FRAME_CLOSE);
 }
 
 static bool open_call(struct link *link, const struct frame *frame)
@@ -384,17 +411,6 @@ static bool open_call(struct link *link, const struct frame *frame)
     call->credit = FIRST_CREDIT;
     HASH_ADD(hh, link->calls, stream, sizeof call->stream, call);
     return true;
-}
-
-static void cut_lifeline(struct core *core, struct call *call)
-{
-    struct job *job;
-    if (!call->lifeline || core->store_trouble || find_unfinished(core, call->lifeline, &job) ||
-        job->owner != call->caller->uid)
-        return;
-    engine_control(core->engine, job, &(struct indices){0},
-                   &(struct command){ACTION_KILL, ROLE_OWNER, .actor = call->caller->user,
-                                     .comment = "the command that submitted it has gone"});
 }
 
 bool calls_receive(struct core *core, struct link *link, const struct frame *frame)
@@ -415,9 +431,7 @@ bool calls_receive(struct core *core, struct link *link, const struct frame *fra
     } else if (frame->kind == FRAME_CREDIT) {
         listing_credit(core, call);
     } else if (frame->kind == FRAME_CLOSE || frame->kind == FRAME_PAUSE) {
-        stream_leave_host(core, call, frame->kind);
-        cut_lifeline(core, call);
-        call_end(core, call);
+        hang_up(core, call, frame->kind);
     } else {
         return false;
     }

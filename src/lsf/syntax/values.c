@@ -139,11 +139,12 @@ bool lsf_parse_windows(struct arena *arena, const char *text, struct windows *wi
     return windows->count <= MAX_WINDOWS || FAIL(err, "there may be %d windows", MAX_WINDOWS);
 }
 
+/* The end of the period is 24:00 on its last day. */
 static const char *edge_text(struct arena *arena, int period, int minute)
 {
-    const char *clock = arena_printf(arena, "%d:%02d", minute % DAY_MINUTES / 60, minute % 60);
-    return period == WEEK_MINUTES ? arena_printf(arena, "%d:%s", minute / DAY_MINUTES, clock)
-                                  : clock;
+    int day = MIN(minute, period - 1) / DAY_MINUTES;
+    const char *clock = arena_printf(arena, "%d:%02d", minute / 60 - 24 * day, minute % 60);
+    return period == WEEK_MINUTES ? arena_printf(arena, "%d:%s", day, clock) : clock;
 }
 
 const char *lsf_format_window(struct arena *arena, struct window window)

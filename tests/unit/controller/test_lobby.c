@@ -109,6 +109,28 @@ static void a_round_takes_only_so_many_inquiries(void **state)
     expect_delivered("2:caller 2:call");
 }
 
+static void note_entry(struct guest *guest)
+{
+    buffer_separate(&delivered, " ");
+    buffer_puts(&delivered, "back");
+    gathering.inquiries.count++;
+}
+
+static void calls_that_come_back_together_take_turns_again(void **state)
+{
+    struct call lent = {.caller = &(Pb__Identity){.uid = FLOODER}};
+    struct guest guests[] = {{note_entry}, {note_entry}, {note_entry}};
+    begin_round(FULL_ROUND - 1);
+    EACH (guest, guests, ARRAY_LEN(guests))
+        lobby_readmit(server.lobby, &lent, guest);
+    call(1, OTHER, (struct bytes){0});
+    expect_delivered("back");
+
+    begin_round(0);
+
+    expect_delivered("back 1:caller 1:call back");
+}
+
 static void only_the_user_with_too_much_waiting_is_refused(void **state)
 {
     struct bytes large = {arena_alloc(scratch, 30 * MIB, 1), 30 * MIB};
@@ -134,6 +156,7 @@ int main(void)
         LOBBY_TEST(a_call_goes_straight_through_while_there_is_room),
         LOBBY_TEST(waiting_calls_go_by_turns_with_all_their_frames),
         LOBBY_TEST(a_round_takes_only_so_many_inquiries),
+        LOBBY_TEST(calls_that_come_back_together_take_turns_again),
         LOBBY_TEST(only_the_user_with_too_much_waiting_is_refused),
     };
     return RUN_SUITE(tests);

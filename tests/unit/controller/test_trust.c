@@ -138,16 +138,42 @@ static void only_its_owner_can_reach_a_jobs_streams(void **state)
     assert_null(node_find(core, "own")->link->onward);
 }
 
-static void only_its_owners_going_kills_a_job(void **state)
+static void attend_and_hang_up(const char *host, uint32_t uid)
 {
+    const struct link *link = node_find(core, host)->link;
     job_id id = 1;
     struct clause ended = {CLAUSE_STATE, STATES_FINISHED, .jobs = &id, .job_count = 1};
     Pb__Call wait = {.lifeline = id, .kind_case = PB__CALL__KIND_WAIT};
     wait.wait = condition_to_wire(scratch, &(struct condition){&ended, 1}, NULL);
+    call(link->id, uid, wait);
+    assert_true(
+        core_receive(core, link->id, &(struct frame){FRAME_CLOSE, link->calls->stream}, DAY_MS));
+}
+
+static void going_during_the_look_up_kills_a_job_unless_the_host_may_not(void **state)
+{
+    static const char *const accounts[] = {"boss", "ann"};
+    strings_add(scratch, &policy->operators, "boss");
+    core_configure(core, policy);
+    assert_true(say_hello(JOINED_LINK, "joined", 0));
+    EACH (name, accounts, ARRAY_LEN(accounts)) {
+        attend_and_hang_up("joined", ANN);
+        assert_int_equal(engine_find_run(core->engine, 1)->ending, ENDING_NATURAL);
+        assert_int_equal(core->errands.count, 1);
+        core->errands.count = 0;
+
+        core_continue_call(core, *core->errands.items,
+                           &(Pb__Identity){.uid = ANN, .user = field_text(*name)});
+
+        assert_null(node_find(core, "joined")->link->calls);
+    }
+    assert_int_equal(engine_find_run(core->engine, 1)->ending, ENDING_OWNER);
+}
+
+static void only_its_owners_going_kills_a_job(void **state)
+{
     for (uint32_t uid = ANN + 1; uid >= ANN; uid--) {
-        call(OWN_LINK, uid, wait);
-        struct frame close = {FRAME_CLOSE, node_find(core, "own")->link->calls->stream};
-        assert_true(core_receive(core, OWN_LINK, &close, DAY_MS));
+        attend_and_hang_up("own", uid);
         assert_int_equal(engine_find_run(core->engine, 1)->ending,
                          uid == ANN ? ENDING_OWNER : ENDING_NATURAL);
     }
@@ -199,6 +225,7 @@ int main(void)
         CASE(a_host_cannot_report_on_anothers_job),
         CASE(a_host_cannot_write_into_a_stream_that_leads_to_another),
         CASE(only_its_owner_can_reach_a_jobs_streams),
+        CASE(going_during_the_look_up_kills_a_job_unless_the_host_may_not),
         CASE(only_its_owners_going_kills_a_job),
         CASE(a_host_cannot_swell_what_commands_are_told),
         CASE(an_answer_that_fits_no_frame_becomes_a_refusal),

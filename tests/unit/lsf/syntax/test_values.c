@@ -21,6 +21,17 @@ static void two_fields_of_a_duration_are_hours_and_minutes(void **state)
     }
 }
 
+static void a_window_is_shown_as_it_is_typed(void **state)
+{
+    static const char *const cases[] = {"8:30-17:00", "22:00-6:05", "0:00-24:00", "5:18:00-1:0:00",
+                                        "0:0:00-6:23:59"};
+    EACH (text, cases, ARRAY_LEN(cases)) {
+        struct windows windows = {0};
+        assert_true(lsf_parse_windows(scratch, *text, &windows, &(struct error){0}));
+        expect_text(*text, lsf_format_window(scratch, *windows.items), *text);
+    }
+}
+
 static void flags_are_read_in_any_case(void **state)
 {
     static const struct {
@@ -139,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(two_fields_of_a_duration_are_hours_and_minutes),
+        TEST(a_window_is_shown_as_it_is_typed),
         TEST(flags_are_read_in_any_case),
         TEST(lists_of_members),
         TEST(only_one_pair_of_quotes_round_the_whole_comes_off),
