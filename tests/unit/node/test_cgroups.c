@@ -186,7 +186,7 @@ static const char *confine(struct confinement *confinement, int64_t numa_amount)
     launch->enforce_memory_limit = true;
     hold(launch, "ncpus", 1, 4);
     hold(launch, "ncpus", 1, 6);
-    hold(launch, GRANTED_NUMA_MEMORY, numa_amount, 1);
+    hold(launch, NUMA_MEMORY, numa_amount, 1);
     assert_true(confine_create(confinement, scratch, &found, launch,
                                file_resolve(scratch, top, "list"), &err));
     assert_int_equal(confinement->group_count, 1);

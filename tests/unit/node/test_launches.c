@@ -103,7 +103,7 @@ static void variables_name_this_hosts_units(void **state)
     hold("there", "ncpus", 1, "9");
     hold("here", "ncpus", 2, "100,101");
     hold("here", "ncpus", 2, "101,104");
-    hold("here", GRANTED_NUMA_MEMORY, 0, "3");
+    hold("here", NUMA_MEMORY, 0, "3");
     hold("there", "ngpus_physical", 1, "5")->variable = field_text("CUDA_VISIBLE_DEVICES");
     hold("here", "ngpus_physical", 2, "2,0")->variable = field_text("CUDA_VISIBLE_DEVICES");
     hold("here", "ngpus_physical", 1, "1")->variable = field_text("CUDA_VISIBLE_DEVICES");
@@ -127,7 +127,7 @@ static void a_job_keeps_to_its_processor_and_node(void **state)
         make_launch(way(number % 2));
         hold("there", "ncpus", 1, arena_printf(scratch, "%u", cpu ^ 1));
         hold("here", "ncpus", 1, arena_printf(scratch, "%u", cpu));
-        hold("here", GRANTED_NUMA_MEMORY, number / 2, arena_printf(scratch, "%u", node));
+        hold("here", NUMA_MEMORY, number / 2, arena_printf(scratch, "%u", node));
         /* In a cpuset, asking for every processor changes nothing. */
         const char *escape = site.hierarchies.places[DUTY_CPUSET].folder
                                  ? "taskset -p ffffffff $$ > /dev/null;"
@@ -157,7 +157,7 @@ static void a_host_that_cannot_confine_refuses(void **state)
         expect_refused("cannot bind the job");
 
         make_launch(way(number));
-        hold("here", GRANTED_NUMA_MEMORY, 1, arena_printf(scratch, "%d", ABSENT_UNIT));
+        hold("here", NUMA_MEMORY, 1, arena_printf(scratch, "%d", ABSENT_UNIT));
         expect_refused("cannot bind the job");
     }
     make_launch((struct hierarchies){{{file_resolve(scratch, scratch_folder(), "gone")}}});
