@@ -3,6 +3,11 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+/* A few bytes of ranges that weave through each other can stand for millions of indices. */
+enum {
+    MOST_WOVEN = 100000
+};
+
 static uint32_t range_size(const struct index_range *range)
 {
     return (range->last - range->first) / range->step + 1;
@@ -103,10 +108,14 @@ enum indices_problem indices_parse(struct arena *arena, const char *text, struct
     sort_items(written.ranges, written.range_count, sizeof *written.ranges, compare_ranges);
     *set = (struct indices){0};
     EACH (range, written.ranges, written.range_count) {
-        if (!indices_add(arena, set, *range)) {
-            *set = (struct indices){0};
-            return add_one_by_one(arena, &written, set) ? INDICES_OK : INDICES_REPEATED;
-        }
+        if (indices_add(arena, set, *range))
+            continue;
+        if (indices_position(set, range->first) != NO_POSITION)
+            return INDICES_REPEATED;
+        if (total > MOST_WOVEN)
+            return INDICES_TOO_MANY;
+        *set = (struct indices){0};
+        return add_one_by_one(arena, &written, set) ? INDICES_OK : INDICES_REPEATED;
     }
     return INDICES_OK;
 }

@@ -34,12 +34,21 @@ static void bad_lists_say_what_is_wrong(void **state)
         const char *text;
         enum indices_problem want;
     } cases[] = {
-        {"", INDICES_MALFORMED},          {"0", INDICES_MALFORMED},
-        {"3-1", INDICES_MALFORMED},       {"1-5:0", INDICES_MALFORMED},
-        {"1,", INDICES_MALFORMED},        {"1 2", INDICES_MALFORMED},
-        {"1,1", INDICES_REPEATED},        {"1-9:2,3-12:3", INDICES_REPEATED},
-        {"1-16000000", INDICES_OK},       {"1-16000001", INDICES_TOO_MANY},
+        {"", INDICES_MALFORMED},
+        {"0", INDICES_MALFORMED},
+        {"3-1", INDICES_MALFORMED},
+        {"1-5:0", INDICES_MALFORMED},
+        {"1,", INDICES_MALFORMED},
+        {"1 2", INDICES_MALFORMED},
+        {"1,1", INDICES_REPEATED},
+        {"1-9:2,3-12:3", INDICES_REPEATED},
+        {"1-16000000", INDICES_OK},
+        {"1-16000001", INDICES_TOO_MANY},
         {"2147483647", INDICES_TOO_MANY},
+        {"1-15000000,20", INDICES_REPEATED},
+        {"1-9:2,2-8:3", INDICES_REPEATED},
+        {"1-99999:2,2-100000:2", INDICES_OK},
+        {"1-100001:2,2-100000:2", INDICES_TOO_MANY},
     };
     EACH (row, cases, ARRAY_LEN(cases))
         expect_number(row->text, indices_parse(scratch, row->text, &(struct indices){0}),
