@@ -12,12 +12,12 @@ enum {
 
 static struct round gathering;
 static struct core core = {.round = &gathering};
-static struct server server = {.core = &core};
+static struct server shell = {.core = &core};
 static struct buffer delivered; /* As "3:caller 3:call", by stream and kind. */
 static uint32_t refused_stream;
 static bool calls_inquire;
 
-void peers_deliver(struct server *to, uint64_t link, const struct frame *frame)
+void peers_deliver(struct server *server, uint64_t link, const struct frame *frame)
 {
     static const char *const kinds[FRAME_KINDS] = {[FRAME_LINK] = "link",
                                                    [FRAME_CALLER] = "caller",
@@ -28,7 +28,7 @@ void peers_deliver(struct server *to, uint64_t link, const struct frame *frame)
     gathering.inquiries.count += calls_inquire && frame->kind == FRAME_CALL;
 }
 
-void peers_send(struct server *from, const struct outgoing *outgoing)
+void peers_send(struct server *server, const struct outgoing *outgoing)
 {
     const Pb__Reply *reply = MESSAGE_UNPACK(scratch, reply, outgoing->frame.body);
     assert_int_equal(reply->refusal->code, REFUSED_FLOOD);
@@ -40,16 +40,16 @@ static void call(uint32_t stream, uint32_t uid, struct bytes body)
 {
     Pb__Identity caller = PB__IDENTITY__INIT;
     caller.uid = uid;
-    lobby_receive(server.lobby, LINK,
+    lobby_receive(shell.lobby, LINK,
                   &(struct frame){FRAME_CALLER, stream, message_pack(scratch, &caller.base)});
-    lobby_receive(server.lobby, LINK, &(struct frame){FRAME_CALL, stream, body});
+    lobby_receive(shell.lobby, LINK, &(struct frame){FRAME_CALL, stream, body});
 }
 
 static void begin_round(size_t inquiries)
 {
     gathering.inquiries.count = inquiries;
-    lobby_wake(server.lobby);
-    event_base_dispatch(server.loop);
+    lobby_wake(shell.lobby);
+    event_base_dispatch(shell.loop);
 }
 
 static void expect_delivered(const char *frames)
@@ -60,8 +60,8 @@ static void expect_delivered(const char *frames)
 
 static int open_with_a_full_round(void **state)
 {
-    server.loop = loop_create();
-    server.lobby = lobby_create(&server);
+    shell.loop = loop_create();
+    shell.lobby = lobby_create(&shell);
     gathering.inquiries.count = FULL_ROUND;
     calls_inquire = false;
     return 0;
@@ -69,8 +69,8 @@ static int open_with_a_full_round(void **state)
 
 static int close_lobby(void **state)
 {
-    lobby_destroy(server.lobby);
-    loop_destroy(server.loop);
+    lobby_destroy(shell.lobby);
+    loop_destroy(shell.loop);
     buffer_free(&delivered);
     return 0;
 }
@@ -87,9 +87,9 @@ static void waiting_calls_go_by_turns_with_all_their_frames(void **state)
     call(1, FLOODER, (struct bytes){0});
     call(2, FLOODER, (struct bytes){0});
     call(3, OTHER, (struct bytes){0});
-    lobby_receive(server.lobby, LINK, &(struct frame){FRAME_CLOSE, 1});
-    lobby_receive(server.lobby, LINK, &(struct frame){FRAME_LINK});
-    lobby_receive(server.lobby, LINK + 1, &(struct frame){FRAME_CLOSE, 2});
+    lobby_receive(shell.lobby, LINK, &(struct frame){FRAME_CLOSE, 1});
+    lobby_receive(shell.lobby, LINK, &(struct frame){FRAME_LINK});
+    lobby_receive(shell.lobby, LINK + 1, &(struct frame){FRAME_CLOSE, 2});
     expect_delivered("0:link 2:close");
 
     begin_round(0);
@@ -122,7 +122,7 @@ static void calls_that_come_back_together_take_turns_again(void **state)
     struct guest guests[] = {{note_entry}, {note_entry}, {note_entry}};
     begin_round(FULL_ROUND - 1);
     EACH (guest, guests, ARRAY_LEN(guests))
-        lobby_readmit(server.lobby, &lent, guest);
+        lobby_readmit(shell.lobby, &lent, guest);
     call(1, OTHER, (struct bytes){0});
     expect_delivered("back");
 
