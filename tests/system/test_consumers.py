@@ -1,4 +1,7 @@
-"""busers, bugroup, bmgroup, blimits, bapp and bsla."""
+"""busers, bugroup, bmgroup, blimits, bapp and bsla.
+
+The other users have names that whoever runs the tests will not have.
+"""
 
 import pytest
 
@@ -6,9 +9,9 @@ from harness import ME, queue, table
 
 FILES = {
     "lsb.users": table("UserGroup", "GROUP_NAME GROUP_MEMBER USER_SHARES",
-                       f"design (ann {ME}) ([ann, 3] [default, 1])",
-                       "chip (design bob ~ann) ()")
-    + table("User", "USER_NAME MAX_JOBS JL/P MAX_PEND_JOBS", "design 20 - -", "ann 5 0.5 -",
+                       f"design (an1 {ME}) ([an1, 3] [default, 1])",
+                       "chip (design bo1 ~an1) ()")
+    + table("User", "USER_NAME MAX_JOBS JL/P MAX_PEND_JOBS", "design 20 - -", "an1 5 0.5 -",
             "default 30 - 99"),
     "lsb.hosts": table("HostGroup", "GROUP_NAME GROUP_MEMBER", "rack (host[1-2])",
                        "room (rack host3)", "rest (room ~host1)"),
@@ -23,7 +26,7 @@ FILES = {
     "lsb.resources": table("Limit", "NAME = each", "PER_USER = all", "QUEUES = normal",
                            "SLOTS = 64", "JOBS = 10", "MEM = 4096", "RESOURCE = [lic, 4]")
     + table("Limit", "NAME = halves", "PER_HOST = rack", "MEM = 50%")
-    + table("Limit", "NAME = unused", "USERS = bob", "SLOTS = 1")
+    + table("Limit", "NAME = unused", "USERS = bo1", "SLOTS = 1")
     + table("GuaranteedResourcePool", "NAME = pool", "TYPE = slots", "DISTRIBUTION = [gold, 25%]"),
 }
 
@@ -48,7 +51,7 @@ def test_users(busy):
         "USER/GROUP          JL/P    MAX  NJOBS   PEND    RUN  SSUSP  USUSP    RSV\n"
         f"{ME:18}     -     30      8      4      3      0      1      0\n")
     assert rows(busy, "busers", "-w", "-noheader", "all") == sorted([
-        "ann 0.5 5 0 0 0 0 0 0 - 0 -", "bob - 1 0 0 0 0 0 0 - 0 99",
+        "an1 0.5 5 0 0 0 0 0 0 - 0 -", "bo1 - 1 0 0 0 0 0 0 - 0 99",
         "chip - 30 8 4 3 0 1 0 - 2 99", "default - 30 - - - - - - - - 99",
         "design - 20 8 4 3 0 1 0 - 2 -", f"{ME} - 30 8 4 3 0 1 0 - 2 99"])
 
@@ -60,9 +63,9 @@ def test_groups(cluster):
         "rest         host2 host3\n")
     assert rows(cluster, "bmgroup", "-w", "-r", "room")[1:] == ["room host1 host2 host3"]
     assert rows(cluster, "bugroup", "-w") == [
-        "GROUP_NAME USERS", f"design ann {ME}", "chip design/ bob ~ann"]
-    assert rows(cluster, "bugroup", "-r", "chip")[1:] == [f"chip bob {ME}"]
-    assert rows(cluster, "bugroup", "-l", "design")[2] == "SHARES: [ann, 3] [default, 1]"
+        "GROUP_NAME USERS", f"design an1 {ME}", "chip design/ bo1 ~an1"]
+    assert rows(cluster, "bugroup", "-r", "chip")[1:] == [f"chip bo1 {ME}"]
+    assert rows(cluster, "bugroup", "-l", "design")[2] == "SHARES: [an1, 3] [default, 1]"
 
 
 def test_limits(busy):
@@ -74,8 +77,8 @@ def test_limits(busy):
     keyed = {row.split(" ", 1)[1] for row in rows(busy, "blimits") if row.startswith("NONAME")}
     assert keyed == {f"{ME} normal - - 4/9 - - - -", "design/ - - - 4/20 - - - -",
                      "chip/ - - - 4/30 - - - -", f"{ME} - - - 4/30 - - - -"}
-    assert rows(busy, "blimits", "-a", "-n", "unused")[2:] == ["unused bob - - - 0/1 - - - -"]
-    assert rows(busy, "blimits", "-n", "each halves", "-u", "bob")[2:] == [
+    assert rows(busy, "blimits", "-a", "-n", "unused")[2:] == ["unused bo1 - - - 0/1 - - - -"]
+    assert rows(busy, "blimits", "-n", "each halves", "-u", "bo1")[2:] == [
         "halves - - host1 - - 1024/4096 - - -"]
     assert busy.run("blimits", "-n", "halves", "-m", "host2").stderr == "No resource usage found.\n"
     assert rows(busy, "blimits", "-c", "-n", "halves") == [

@@ -83,7 +83,8 @@ def test_no_job_is_overwritten_and_all_that_is_left_out_is_named(cluster):
             "job 1: another job has that id", "job 3: a later job had the same id",
             "job 7[2]: its array was imported without it"]]
     assert "Records left out: 3.\nDamaged lines: 2.\n" in shown.stdout
-    assert [row[2] for row in history(cluster.up(), "-a")] == ["own", "later", "rerun", "old[1]"]
+    kept = history(cluster.up(), "-a", "-u", "all")
+    assert [row[2] for row in kept] == ["own", "later", "rerun", "old[1]"]
     assert cluster.states(own) == ["PSUSP"]
 
 

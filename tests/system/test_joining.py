@@ -1,5 +1,6 @@
 """Hosts join over TLS, each from a home of its own, and their keys are renewed and revoked."""
 
+import contextlib
 import os
 import shutil
 import socket
@@ -12,7 +13,10 @@ from harness import WAIT_FOR_GO, as_user, free_address, other_digit, table, wait
 
 
 def listening_sockets(pid):
-    inodes = {os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")}
+    inodes = set()
+    for fd in os.listdir(f"/proc/{pid}/fd"):
+        with contextlib.suppress(FileNotFoundError):  # A command's connection may just have closed.
+            inodes.add(os.readlink(f"/proc/{pid}/fd/{fd}"))
     rows = [line.split() for name in ["tcp", "tcp6"] if os.path.exists(f"/proc/net/{name}")
             for line in open(f"/proc/net/{name}")]
     return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in inodes]
