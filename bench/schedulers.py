@@ -45,16 +45,22 @@ def memory_mb(pid: int, field: str = "VmRSS") -> float:
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
+def stat_fields(pid: int) -> list[str]:
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+
+
 def processor_s(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+    fields = stat_fields(pid)
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def has_ended(pid: int) -> bool:
+    """A zombie holds its locks and ports until its last thread has ended."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
+        fields = stat_fields(pid)
     except OSError:
         return True
+    return fields[0] == "Z" and int(fields[17]) <= 1
 
 
 class Scheduler(ABC):

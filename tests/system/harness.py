@@ -58,12 +58,14 @@ def wait_for(probe, what, patience_s=PATIENCE_S):
 
 
 def process_state(pid):
-    """The kernel's letter for a process, such as S or T; None once it has ended."""
+    """The kernel's letter for a process, such as S or T; None once all its threads have ended.
+    Until then it holds its locks and ports, even as a zombie."""
     try:
-        state = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
     except (FileNotFoundError, ProcessLookupError):
         return None
-    return None if state in "ZX" else state
+    state, threads = fields[0], int(fields[17])
+    return None if state in "ZX" and threads <= 1 else state
 
 
 def parent_of(pid):

@@ -45,7 +45,7 @@ static bool runs(struct arena *arena, pid_t pid, const char *programs)
 static bool is_ours(struct arena *arena, pid_t pid, const char *programs)
 {
     struct process process;
-    if (pid > 0 && (!process_read(pid, &process) || process.zombie))
+    if (pid > 0 && (!process_read(pid, &process) || process.ended))
         return true;
     for (; pid > 0; pid = process_read(pid, &process) ? process.parent : 0)
         if (runs(arena, pid, programs))

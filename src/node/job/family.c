@@ -21,8 +21,7 @@ static void admit(struct scan *scan, const struct process *process)
     EACH (pid, scan->family->spared, scan->family->spared_count)
         if (*pid == process->pid)
             return;
-    /* A process whose first thread has ended shows as a zombie while its other threads run. */
-    if (!process->zombie || process->threads > 1)
+    if (!process->ended)
         VEC_PUSH(scan->family->members, *process);
 }
 

@@ -30,8 +30,7 @@ bool process_parse_stat(const char *text, struct process *process)
     char *cursor = strrchr(text, ')');
     if (!cursor || strlen(cursor) < strlen(") S "))
         return false;
-    process->zombie = cursor[2] == 'Z';
-    process->stopped = cursor[2] == 'T' || cursor[2] == 't';
+    char state = cursor[2];
     cursor += strlen(") S");
     uint64_t fields[FIELD_IGNORED_SIGNALS + 1];
     uint64_t ticks = 0;
@@ -45,6 +44,9 @@ bool process_parse_stat(const char *text, struct process *process)
     process->start_ticks = fields[FIELD_START_TICKS];
     process->ignored_signals = fields[FIELD_IGNORED_SIGNALS];
     process->threads = (int64_t)fields[FIELD_THREADS];
+    /* A process whose first thread has ended shows as a zombie while its other threads run. */
+    process->ended = state == 'Z' && process->threads <= 1;
+    process->stopped = state == 'T' || state == 't';
     process->cpu_ms = (int64_t)(ticks * SECOND_MS) / sysconf(_SC_CLK_TCK);
     process->resident_bytes = (int64_t)(fields[FIELD_RESIDENT_PAGES] * (uint64_t)getpagesize());
     process->virtual_bytes = (int64_t)fields[FIELD_VIRTUAL_BYTES];

@@ -15,7 +15,7 @@ struct process {
     pid_t pid;
     pid_t parent;
     pid_t group;
-    bool zombie;
+    bool ended; /* And is yet to be waited for. */
     bool stopped;
     uint64_t start_ticks;
     uint64_t ignored_signals;

@@ -1,6 +1,7 @@
 #include "base/os/clock.h"
 #include "base/os/files.h"
 #include "base/units.h"
+#include "node/job/process.h"
 #include "node/sense/elim_values.h"
 #include "node/sense/load.h"
 #include "node/sense/probe.h"
@@ -149,6 +150,23 @@ static void elim_lines(void **state)
     }
 }
 
+static void a_zombie_has_ended_only_with_its_last_thread(void **state)
+{
+    static const struct {
+        const char *stat;
+        bool ended;
+    } rows[] = {
+        {"7 (a) Z) S 1 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 5", false},
+        {"7 (a) Z 1 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 2 0 5", false},
+        {"7 (a) Z 1 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 5", true},
+    };
+    EACH (row, rows, ARRAY_LEN(rows)) {
+        struct process process;
+        assert_true(process_parse_stat(row->stat, &process));
+        expect_number(row->stat, process.ended, row->ended);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +175,7 @@ int main(void)
         TEST(rates_are_averaged_over_a_minute),
         TEST(logins_are_users_with_a_live_session),
         TEST(elim_lines),
+        TEST(a_zombie_has_ended_only_with_its_last_thread),
     };
     return RUN_SUITE(tests);
 }
