@@ -142,7 +142,10 @@ program(sluice-connector src/controller/cloud/main.c controller)
 
 # Apart from its layer, so that what only reads manifests needs no client.
 file(GLOB submit_sources CONFIGURE_DEPENDS src/workloads/hosts/*.c)
-program(sluice-submit "${submit_sources}" "workloads;lsf")
+list(FILTER submit_sources EXCLUDE REGEX "/main\\.c$")
+add_library(submit STATIC ${submit_sources})
+target_link_libraries(submit PUBLIC workloads lsf)
+program(sluice-submit src/workloads/hosts/main.c submit)
 
 # tool(NAME LIBRARIES SOURCE_PATTERN...): a part of the benchmarks, built only on request.
 add_custom_target(bench-tools)

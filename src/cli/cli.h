@@ -15,6 +15,9 @@ enum {
 
 #define CLI_TIME "%Y-%m-%d %H:%M:%S"
 
+/* A command of any family. A name that none has stands for `sluice`. */
+int run_named(const char *name, struct strings words);
+
 int run_up(struct arena *arena, struct strings words);
 int run_down(struct arena *arena, struct strings words);
 int run_env(struct arena *arena, struct strings words);

@@ -3,10 +3,10 @@
 #include "base/os/loop.h"
 #include "base/os/network.h"
 #include "client/settings.h"
+#include "web/options.h"
 #include "web/web.h"
 #include "wire/home.h"
 
-#include <getopt.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -18,31 +18,6 @@ enum {
     EXIT_TROUBLE = 1,
     EXIT_USAGE = 2,
 };
-
-struct options {
-    const char *listen;
-    const char *user; /* Or NULL. */
-    bool skips_filters;
-};
-
-static bool parse_options(int argc, char **argv, struct options *options, struct error *err)
-{
-    static const struct option known[] = {{"listen", required_argument, NULL, 'l'},
-                                          {"user", required_argument, NULL, 'u'},
-                                          {"skip-esub", no_argument, NULL, 's'},
-                                          {0}};
-    for (int option; (option = getopt_long(argc, argv, ":", known, NULL)) != -1;) {
-        if (option == 'l')
-            options->listen = optarg;
-        else if (option == 'u')
-            options->user = optarg;
-        else if (option == 's')
-            options->skips_filters = true;
-        else
-            return FAIL(err, "there is no option \"%s\", or it lacks its value", argv[optind - 1]);
-    }
-    return optind == argc || FAIL(err, "web takes no word such as \"%s\"", argv[optind]);
-}
 
 /* A cluster that root did not start serves only its owner, so nobody else would do. */
 static bool give_up_root(const char *name, struct error *err)
@@ -73,7 +48,7 @@ static void seal_process(void)
 }
 
 /* It works from the socket's folder, since the account may be unable to reach that by its path. */
-static bool serve(struct arena *arena, struct options options, struct error *err)
+static bool serve(struct arena *arena, struct web_options options, struct error *err)
 {
     const char *home = home_locate(arena);
     struct web_terms terms = {home, basename(HOME_COMMAND_SOCKET),
@@ -94,11 +69,11 @@ static bool serve(struct arena *arena, struct options options, struct error *err
 int main(int argc, char **argv)
 {
     helper_answer_help(argc, argv, "sluice web");
-    struct options options = {"127.0.0.1:7880"};
+    struct web_options options;
     struct arena arena = {0};
     struct error err;
     int code = EXIT_USAGE;
-    if (parse_options(argc, argv, &options, &err))
+    if (web_options_parse(argc, argv, &options, &err))
         code = serve(&arena, options, &err) ? 0 : EXIT_TROUBLE;
     if (code)
         fprintf(stderr, "sluice: %s\n", err.text);

@@ -51,6 +51,11 @@ struct docker_facts {
     bool is_over;
 };
 
+#define DOCKER_QUESTION "{{.State.Pid}},{{.Id}}"
+
+/* From what `docker inspect` makes of that: notes the id, and returns the process, or 0. */
+pid_t docker_take_answer(struct arena *arena, const char *answer, struct docker_facts *facts);
+
 const char *docker_facts_file(struct arena *arena, const char *entry);
 bool docker_write_facts(const char *entry, const struct docker_facts *facts);
 bool docker_read_facts(const char *entry, struct docker_facts *facts); /* False if none yet. */

@@ -3,9 +3,20 @@
 #include "node/container/docker.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define SUFFIX ".facts"
+
+pid_t docker_take_answer(struct arena *arena, const char *answer, struct docker_facts *facts)
+{
+    struct strings parts = text_split(arena, answer, ",");
+    int64_t pid;
+    if (parts.count != 2 || !text_to_integer(parts.items[0], 0, INT32_MAX, &pid))
+        return 0;
+    snprintf(facts->id, sizeof facts->id, "%s", parts.items[1]);
+    return (pid_t)pid;
+}
 
 const char *docker_facts_file(struct arena *arena, const char *entry)
 {

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -70,13 +69,10 @@ static bool client_runs(struct keeper *keeper)
 static pid_t ask_for_process(struct keeper *keeper)
 {
     struct arena arena = {0};
-    struct strings answer =
-        text_split(&arena, inspect(keeper, &arena, "{{.State.Pid}},{{.Id}}"), ",");
-    int64_t pid = 0;
-    if (answer.count == 2 && text_to_integer(answer.items[0], 0, INT32_MAX, &pid))
-        snprintf(keeper->facts.id, sizeof keeper->facts.id, "%s", answer.items[1]);
+    pid_t pid =
+        docker_take_answer(&arena, inspect(keeper, &arena, DOCKER_QUESTION), &keeper->facts);
     arena_free(&arena);
-    return (pid_t)pid;
+    return pid;
 }
 
 /* 0 if the client ends first. */
