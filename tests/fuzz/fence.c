@@ -1,5 +1,4 @@
-/* fence.c - keeps an input from leading the product to other files, or to a directory server.
- * The linker's --wrap sends the product's calls here. */
+/* fence.c - keeps an input from leading the product to other files, or to a directory server. */
 #include "base/os/files.h"
 #include "fuzz.h"
 
@@ -8,9 +7,6 @@
 #include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
-
-#define WRAPS(function) __asm__("__wrap_" #function)
-#define IS_REAL(function) __asm__("__real_" #function)
 
 __typeof__(file_resolve) fenced_resolve WRAPS(file_resolve), real_resolve IS_REAL(file_resolve);
 __typeof__(file_is_directory) fenced_is_directory WRAPS(file_is_directory);
@@ -42,7 +38,7 @@ const char *fence_folder(void)
     return folder;
 }
 
-static bool is_inside(const char *path)
+bool fence_holds(const char *path)
 {
     return text_starts(path, fence_folder()) && strchr("/", path[strlen(folder)]) &&
            !strstr(path + strlen(folder), "..");
@@ -51,12 +47,12 @@ static bool is_inside(const char *path)
 char *fenced_resolve(struct arena *arena, const char *directory, const char *path)
 {
     char *whole = real_resolve(arena, directory, path);
-    return is_inside(whole) ? whole : arena_printf(arena, "%s/outside", folder);
+    return fence_holds(whole) ? whole : arena_printf(arena, "%s/outside", folder);
 }
 
 bool fenced_is_directory(const char *path)
 {
-    return is_inside(path) && real_is_directory(path);
+    return fence_holds(path) && real_is_directory(path);
 }
 
 int no_user_named(const char *name, struct passwd *user, char *room, size_t size,

@@ -16,9 +16,9 @@ enum {
     BACKUP_JOBS = 40
 };
 
-/* The linker's --wrap sends the calls here, so that no socket is opened. */
-__typeof__(client_call) answer_call __asm__("__wrap_client_call");
-__typeof__(client_stream) answer_listing __asm__("__wrap_client_stream");
+/* So that no socket is opened. */
+__typeof__(client_call) answer_call WRAPS(client_call);
+__typeof__(client_stream) answer_listing WRAPS(client_stream);
 
 /* One reply serves for every kind of call. */
 Pb__Reply *answer_call(struct client *client, Pb__Call *call, struct arena *arena,

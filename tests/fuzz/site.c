@@ -4,7 +4,6 @@
 #include "lsf/config/config.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MARK "@@ "
@@ -13,7 +12,7 @@ static void write_file(struct arena *arena, const char *name, const char *text, 
 {
     const char *path = file_resolve(arena, fence_folder(), name);
     if (strchr(name, '/'))
-        mkdir(file_parent(arena, path), 0700);
+        file_make_directories(file_parent(arena, path), 0700, &(struct error){""});
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     INVARIANT(fd >= 0 && file_write_fd(fd, text, size));
     close(fd);
@@ -38,6 +37,20 @@ const char *site_write(struct arena *arena, const char *names, const char *text)
     return fence_folder();
 }
 
+const struct policy *site_load(const char *names, const char *text)
+{
+    struct arena arena = {0};
+    struct lsf_config *config = lsf_config_read(site_write(&arena, names, text));
+    EACH (finding, config->findings.items, config->findings.count)
+        if (finding->severity == SEVERITY_ERROR)
+            invariant_broken(finding_text(&arena, finding), __FILE__, __LINE__);
+    const struct policy *policy = lsf_config_policy(config, 0);
+    lsf_config_destroy(config);
+    site_write(&arena, names, "");
+    arena_free(&arena);
+    return policy;
+}
+
 const struct policy *site_policy(void)
 {
     static const char files[] =
@@ -47,15 +60,8 @@ const struct policy *site_policy(void)
         "SLOT_RESERVE = MAX_RESERVE_TIME[10]\nQJOB_LIMIT = 6\nEnd Queue\n"
         "@@ lsb.params\n"
         "Begin Parameters\nDEFAULT_QUEUE = normal\nMAX_USER_PRIORITY = 100\nEnd Parameters\n";
-    static struct policy *policy;
-    if (policy)
-        return policy;
-    struct arena arena = {0};
-    struct lsf_config *config = lsf_config_read(site_write(&arena, "lsb.queues lsb.params", files));
-    INVARIANT(config->loads);
-    policy = lsf_config_policy(config, 0);
-    lsf_config_destroy(config);
-    site_write(&arena, "lsb.queues lsb.params", "");
-    arena_free(&arena);
+    static const struct policy *policy;
+    if (!policy)
+        policy = site_load("lsb.queues lsb.params", files);
     return policy;
 }
