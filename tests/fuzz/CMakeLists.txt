@@ -12,6 +12,8 @@ add_library(fuzzing OBJECT fence.c)
 target_link_libraries(fuzzing PUBLIC base)
 wrap(fuzzing INTERFACE file_resolve file_is_directory getpwnam_r getgrnam_r getpwuid)
 if(SLUICE_FUZZ)
+  target_sources(fuzzing PRIVATE mutate.c)
+  set_source_files_properties(mutate.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
   target_link_options(fuzzing INTERFACE -fsanitize=fuzzer)
 else()
   target_sources(fuzzing PRIVATE replay.c)
@@ -27,10 +29,6 @@ wrap(fuzzing-caged INTERFACE
   fork posix_spawn execv execve execvp kill socket getaddrinfo getpwnam getgrnam getgrgid
   getgrouplist file_working_directory clock_wall_ms clock_sleep_ms
   client_call client_stream client_attach remotes_attend)
-if(SLUICE_FUZZ)
-  target_sources(fuzzing-caged PRIVATE mutate.c)
-  set_source_files_properties(mutate.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
-endif()
 
 add_custom_target(fuzz-targets)
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <limits.h>
 #include <netdb.h>
 #include <pwd.h>
 #include <signal.h>
@@ -41,20 +40,6 @@ void cage_open(void)
     now_ms = NULL;
 }
 
-struct whole_path {
-    char text[PATH_MAX];
-};
-
-/* Empty, which names no file, if it leads out. */
-static struct whole_path within(const char *path)
-{
-    struct whole_path whole;
-    int size = *path == '/'
-                   ? snprintf(whole.text, sizeof whole.text, "%s", path)
-                   : snprintf(whole.text, sizeof whole.text, "%s/%s", fence_folder(), path);
-    return size < PATH_MAX && fence_holds(whole.text) ? whole : (struct whole_path){""};
-}
-
 static int refuse(void)
 {
     errno = EPERM;
@@ -72,19 +57,20 @@ static bool only_reads(int flags)
 }
 
 CAGED(int, open, (const char *path, int flags, mode_t mode), (path, flags, mode),
-      only_reads(flags) ? real_open(within(path).text, flags, 0) : open_sink())
+      only_reads(flags) ? real_open(fence_in(path).text, flags, 0) : open_sink())
 CAGED(int, __open_2, (const char *path, int flags), (path, flags), caged_open(path, flags, 0))
 
 /* Only libFuzzer has the mode "wb", with which it saves an input that fails in here. */
 CAGED(FILE *, fopen, (const char *path, const char *mode), (path, mode),
       real_fopen(text_equal(mode, "wb") ? path : "/dev/null", mode))
 CAGED(gzFile, gzopen, (const char *path, const char *mode), (path, mode),
-      real_gzopen(within(path).text, "rbe"))
+      real_gzopen(fence_in(path).text, "rbe"))
 CAGED(int, scandir, (const char *path, struct dirent ***names, void *filter, void *order),
-      (path, names, filter, order), real_scandir(within(path).text, names, filter, order))
+      (path, names, filter, order), real_scandir(fence_in(path).text, names, filter, order))
 CAGED(int, stat, (const char *path, struct stat *status), (path, status),
-      real_stat(within(path).text, status))
-CAGED(int, access, (const char *path, int mode), (path, mode), real_access(within(path).text, mode))
+      real_stat(fence_in(path).text, status))
+CAGED(int, access, (const char *path, int mode), (path, mode),
+      real_access(fence_in(path).text, mode))
 CAGED(char *, file_working_directory, (struct arena * arena), (arena),
       arena_string(arena, fence_folder()))
 

@@ -4,7 +4,6 @@
 
 #include <ftw.h>
 #include <grp.h>
-#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 
@@ -38,21 +37,27 @@ const char *fence_folder(void)
     return folder;
 }
 
-bool fence_holds(const char *path)
+struct fenced_path fence_in(const char *path)
 {
-    return text_starts(path, fence_folder()) && strchr("/", path[strlen(folder)]) &&
-           !strstr(path + strlen(folder), "..");
+    struct fenced_path whole;
+    size_t length = strlen(fence_folder());
+    int size = snprintf(whole.text, sizeof whole.text, "%s%s%s", *path == '/' ? "" : folder,
+                        *path == '/' ? "" : "/", path);
+    bool is_inside = size < PATH_MAX && text_starts(whole.text, folder) &&
+                     strchr("/", whole.text[length]) && !strstr(whole.text + length, "..");
+    if (!is_inside)
+        snprintf(whole.text, sizeof whole.text, "%.*s/outside", PATH_MAX / 2, folder);
+    return whole;
 }
 
 char *fenced_resolve(struct arena *arena, const char *directory, const char *path)
 {
-    char *whole = real_resolve(arena, directory, path);
-    return fence_holds(whole) ? whole : arena_printf(arena, "%s/outside", folder);
+    return arena_string(arena, fence_in(real_resolve(arena, directory, path)).text);
 }
 
 bool fenced_is_directory(const char *path)
 {
-    return fence_holds(path) && real_is_directory(path);
+    return real_is_directory(fence_in(path).text);
 }
 
 int no_user_named(const char *name, struct passwd *user, char *room, size_t size,

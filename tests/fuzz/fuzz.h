@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "model/policy.h"
 
+#include <limits.h>
+
 #define FUZZ_NOW_MS (20000 * DAY_MS)
 
 /* The linker's --wrap sends the calls of a function to one that is declared with the first. */
@@ -18,7 +20,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* An empty folder of this process's own. The product can reach no file outside it. */
 const char *fence_folder(void);
-bool fence_holds(const char *path);
+
+struct fenced_path {
+    char text[PATH_MAX];
+};
+
+/* A relative path starts in that folder. One that leads out becomes that of no file. */
+struct fenced_path fence_in(const char *path);
 
 /* site.c */
 

@@ -9,6 +9,7 @@
 #include "client/settings.h"
 #include "client/tasks.h"
 #include "fuzz.h"
+#include "lsf/accounting/log.h"
 #include "store/location.h"
 #include "torque/accounting/book.h"
 #include "wire/home.h"
@@ -19,7 +20,8 @@
 #include <unistd.h>
 
 #define FILES                                                                                      \
-    HOME_OPTIONS " " HOME_TIES " " HOME_STORE_ADDRESS " " HOME_LSF "/lsf.conf book/.progress"
+    HOME_OPTIONS " " HOME_TIES " " HOME_STORE_ADDRESS " " HOME_LSF                                 \
+                 "/lsf.conf book/.progress lsb.acct"
 
 __typeof__(socket_connect) connect_to_display WRAPS(socket_connect);
 
@@ -54,6 +56,17 @@ static void read_home(struct arena *arena, const char *home)
     settings_find(settings_read_published(arena, home), "LSF_SERVERDIR");
     book_open(&book, file_resolve(arena, home, "book"), 1, &err);
     book_close(&book);
+}
+
+/* As its writer does when it starts. */
+static void resume_accounts(const char *home)
+{
+    struct acct_log log = {0};
+    struct error err;
+    INVARIANT(acct_log_open(&log, home, "lsb.acct", &err));
+    acct_log_last_serial(&log, "");
+    acct_log_archive(&log, (struct archiving){.age_ms = DAY_MS, .files = 1}, FUZZ_NOW_MS, &err);
+    acct_log_close(&log);
 }
 
 static void read_words(struct arena *arena, struct strings words)
@@ -92,6 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct bytes content = {data, size};
     const char *text = arena_copy(&arena, data, size);
     write_files(&arena, content);
+    resume_accounts(fence_folder());
     cage_shut(&(int64_t){FUZZ_NOW_MS});
     read_home(&arena, fence_folder());
     read_words(&arena, text_split(&arena, text, BLANKS));

@@ -1,7 +1,7 @@
 /* A log in any format: lsb.acct, Torque's or SWF. */
 #include "base/os/files.h"
+#include "controller/backup/logs.h"
 #include "fuzz.h"
-#include "lsf/accounting/finish.h"
 #include "sim/traces/trace.h"
 
 #include <fcntl.h>
@@ -23,10 +23,11 @@ static void read_as_trace(struct arena *arena, const uint8_t *data, size_t size)
 /* As `sluice import` and `bacct -f` do. */
 static void read_as_history(struct arena *arena, char *line)
 {
-    struct finish finish;
+    struct log_entry entry;
     struct buffer again = {0};
-    if (!finish_is_on(line) || !finish_read(arena, line, &finish, &(struct error){""}))
+    if (!log_entry_read(arena, line, &entry, &(struct error){""}) || !entry.is_end)
         return;
+    struct finish finish = entry.finish;
     message_pack(arena, &finish_view(arena, &finish)->base);
     finish_write(&again, finish.job, finish.element, finish.index, "1");
     buffer_free(&again);

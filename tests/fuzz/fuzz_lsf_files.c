@@ -1,5 +1,5 @@
 /* A folder of LSF's files, as far as a policy that is reviewed and given to the engine. */
-#include "engine/engine.h"
+#include "controller/server.h"
 #include "fuzz.h"
 #include "lsf/config/config.h"
 #include "model/review/review.h"
@@ -31,8 +31,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct lsf_config *config = lsf_config_read(folder);
     EACH (finding, config->findings.items, config->findings.count)
         finding_text(&arena, finding);
-    if (config->loads)
+    if (config->loads) {
         use_policy(&arena, lsf_config_policy(config, 0), folder);
+        INVARIANT(!configuration_changes(&arena, config, config).count);
+    }
     lsf_config_destroy(config);
     arena_free(&arena);
     return 0;

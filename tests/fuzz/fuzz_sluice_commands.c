@@ -18,6 +18,7 @@ static void play(struct strings words)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    shell_play("a options conf/lsb.queues conf/maui.cfg", (struct bytes){data, size}, play);
+    shell_play("a options conf/lsb.queues conf/lsb.params conf/maui.cfg",
+               (struct bytes){data, size}, play);
     return 0;
 }

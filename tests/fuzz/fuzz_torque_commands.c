@@ -12,6 +12,6 @@ static void play(struct strings words)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    shell_play("a lsf/lsf.conf", (struct bytes){data, size}, play);
+    shell_play("a lsf/lsf.conf maui.cfg", (struct bytes){data, size}, play);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* mutate.c - changes to whole words and numbers. libFuzzer's own changes to bytes mostly turn a
- * command line into one that is refused at its first option. */
+ * command line into one that is refused at its first option, and seldom make a large number. */
 #include "base/buffer.h"
 #include "fuzz.h"
 
@@ -95,13 +95,11 @@ static struct span repeat_line(struct mutation *mutation)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
     static struct span (*const ways[])(struct mutation *) = {
-        change_number, change_number, change_word, change_word,
-        swap_word,     add_option,    repeat_line, NULL};
+        change_number, change_number, change_word, change_word, swap_word, add_option, repeat_line};
     struct mutation mutation = {data, size, seed};
-    size_t way = draw(&mutation, ARRAY_LEN(ways));
-    if (!ways[way])
+    if (!draw(&mutation, 3))
         return LLVMFuzzerMutate(data, size, max_size);
-    struct span span = ways[way](&mutation);
+    struct span span = ways[draw(&mutation, ARRAY_LEN(ways))](&mutation);
     put_copy(&mutation, (struct span){span.to, size});
     size_t kept = MIN(span.from, max_size);
     size_t added = MIN(mutation.text.size, max_size - kept);

@@ -88,8 +88,11 @@ static void pack_checkpoint(struct arena *arena)
 struct strings stage_open(struct stage *stage, struct arena *arena, const char *names,
                           const char *input)
 {
-    *stage = (struct stage){{arena, stage_policy(), hear}};
+    struct policy *policy = policy_derive(stage_policy());
     site_write(arena, arena_printf(arena, "lines " CHECKPOINT_FILE " %s", names), input);
+    *stage = (struct stage){{arena, policy, hear}, torque_config_read(fence_folder()), policy};
+    if (stage->torque && stage->torque->loads)
+        policy->torque = stage->torque;
     pack_checkpoint(arena);
     struct strings lines = text_split(arena, read_file(arena, "lines"), "\n");
     rig_open(&stage->rig);
@@ -115,6 +118,8 @@ void stage_close(struct stage *stage)
 {
     rig_close(&stage->rig);
     cage_open();
+    policy_destroy(stage->policy);
+    torque_config_destroy(stage->torque);
     EACH (attempts, stage->attempts, ARRAY_LEN(stage->attempts))
         VEC_FREE(*attempts);
     VEC_FREE(stage->replies);

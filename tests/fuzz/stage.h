@@ -8,6 +8,8 @@ typedef void stage_player(struct strings words);
 
 struct stage {
     struct rig rig;
+    struct torque_config *torque; /* If the input has a maui.cfg. */
+    struct policy *policy;
     VEC(uint64_t) attempts[2]; /* That each host has been sent, and has not ended. */
     VEC(struct bytes) replies; /* To the latest call. */
     uint32_t uid;
