@@ -25,11 +25,11 @@ DEB_PACKAGES = dpkg-dev binutils
 INSTALL_TEST_PACKAGES = logrotate man-db mandoc systemd systemd-container zsh
 BENCH_PACKAGES = python3 slurm-wlm libslurm-dev munge iproute2 util-linux linux-perf
 
-.PHONY: all build-packages test-packages demo test test-slow test-sanitized test-clients test-keys \
-	test-kube test-web test-containers ci-packages lint-ready lint format bench bench-scale \
-	bench-cluster bench-polling bench-submitting bench-listing bench-whatif bench-kube \
-	bench-kube-jobs bench-forwarding bench-flooding clean manuals install uninstall deb test-install test-faults \
-	test-fuzz fuzz
+.PHONY: all build-packages test-packages testable demo test test-slow test-sanitized \
+	test-clients test-keys test-kube test-web test-containers ci-packages lint-ready lint format \
+	bench bench-scale bench-cluster bench-polling bench-submitting bench-listing bench-whatif \
+	bench-kube bench-kube-jobs bench-forwarding bench-flooding clean manuals install uninstall deb \
+	test-install test-faults test-builds test-fuzz fuzz
 
 CONFIGURE = cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF >/dev/null
 
@@ -46,6 +46,10 @@ build-packages:
 
 test-packages:
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+# The packages come first, since CMake leaves out the tests without them.
+testable: test-packages
+	@$(MAKE) --no-print-directory all
 
 demo: build-packages
 	@$(MAKE) --no-print-directory all
@@ -75,23 +79,25 @@ deb: manuals
 # The system tests mostly wait for jobs, so more of them run at once than there are processors.
 PYTEST = SLUICE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -ra -n 8
 
-test: test-packages
-	@$(MAKE) --no-print-directory all
+test: testable
 	cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 	$(PYTEST) tests/system -m "not slow"
 
-test-slow: test-packages
-	@$(MAKE) --no-print-directory all
+test-slow: testable
 	$(PYTEST) tests/system -m slow
 
-test-faults: test-packages
-	@$(MAKE) --no-print-directory all
+test-faults: testable
 	$(PYTEST) -n 2 tests/faults
 
 # One worker, since the tests share one installation of each kind.
 test-install: test-packages manuals
 	@scripts/install-packages $(DEB_PACKAGES) $(INSTALL_TEST_PACKAGES)
 	$(PYTEST) -n 0 tests/install
+
+# Each test builds the project afresh, which CI has no time for.
+test-builds: test-packages
+	@scripts/install-packages cpio git rpm
+	$(PYTEST) -n 0 tests/builds
 
 test-fuzz: test-packages
 	scripts/fuzz check
@@ -104,10 +110,9 @@ test-sanitized:
 	@$(MAKE) --no-print-directory test test-kube BUILD=$(BUILD)/sanitized \
 		CMAKE_FLAGS=-DSLUICE_SANITIZE=ON PYTEST_KUBE='-k "not test_real_jobs"'
 
-test-clients: test-packages
+test-clients: testable
 	@scripts/install-packages $(CLIENT_PACKAGES)
 	@scripts/install-clients $(BUILD)/clients
-	@$(MAKE) --no-print-directory all
 	$(PYTEST) tests/clients
 
 # Kubernetes is the same for every kind of build, so its folder does not follow BUILD.
@@ -116,23 +121,20 @@ KUBERNETES = build/kubernetes
 # Each worker runs a control plane of its own, which takes 400 MB.
 KUBE_WORKERS ?= 3
 
-test-kube: test-packages
+test-kube: testable
 	@scripts/install-packages $(KUBE_PACKAGES)
 	@scripts/unpack-package openssh-server build/sshd
 	@scripts/install-kubernetes $(KUBERNETES)
-	@$(MAKE) --no-print-directory all
 	$(PYTEST) -n $(KUBE_WORKERS) $(PYTEST_KUBE) tests/kube
 
-test-web: test-packages
+test-web: testable
 	@scripts/install-packages $(WEB_PACKAGES)
 	@scripts/unpack-package prometheus build/prometheus
-	@$(MAKE) --no-print-directory all
 	$(PYTEST) -n 3 tests/web
 
 # Like Kubernetes, Apptainer does not follow BUILD.
-test-containers: test-packages
+test-containers: testable
 	@scripts/install-apptainer build
-	@$(MAKE) --no-print-directory all
 	$(PYTEST) -n 4 tests/containers
 
 # All that the other suites and the linters would install, so that CI can do it during the build.
@@ -143,14 +145,12 @@ ci-packages:
 	@scripts/install-kubernetes $(KUBERNETES)
 	@scripts/install-apptainer build
 
-test-keys: test-packages
-	@$(MAKE) --no-print-directory all
+test-keys: testable
 	$(PYTHON) scripts/check_keys.py $(BUILD)
 
-lint-ready: test-packages
+lint-ready: testable
 	@scripts/install-packages $(LINT_PACKAGES)
 	@command -v npm >/dev/null || scripts/install-packages npm
-	@$(MAKE) --no-print-directory all
 	@$(COMPILE) bench-tools
 
 lint: lint-ready
@@ -172,8 +172,7 @@ bench-scale: build-packages
 	@$(BUILD)/bench-scale $(SCALE_FLAGS); status=$$?; \
 		$(PYTHON) bench/scale_replay.py --build $(BUILD) && exit $$status
 
-bench-cluster: test-packages
-	@$(MAKE) --no-print-directory all
+bench-cluster: testable
 	@$(COMPILE) bench-crowd
 	$(PYTHON) bench/cluster.py --build $(BUILD) $(CLUSTER_FLAGS)
 
@@ -201,14 +200,12 @@ bench-whatif: build-packages
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/whatif.py --build $(BUILD) $(WHATIF_FLAGS)
 
-bench-kube: test-packages
+bench-kube: testable
 	@scripts/install-kubernetes $(KUBERNETES)
-	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/kube.py --build $(BUILD) $(KUBE_FLAGS)
 
-bench-kube-jobs: test-packages
+bench-kube-jobs: testable
 	@scripts/install-kubernetes $(KUBERNETES)
-	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/kube_jobs.py --build $(BUILD) $(KUBE_FLAGS)
 
 clean:

@@ -9,11 +9,6 @@ from harness import PROJECT
 from manual import BLOCKS, PAGES, block
 
 TRANSLATION = "README.zh-CN.md"
-NOT_RUN = {
-    ("README.md", "make demo"): "would run these tests; scripts/fresh-debian types it",
-    ("installing.md", "git archive"): "needs a RHEL-like system",
-    ("limits.md", "scripts/fuzz"): "takes hours; `make test-fuzz` is its last line",
-}
 
 
 def asked_for():
@@ -37,8 +32,8 @@ def test_every_block_has_a_label():
     assert sum(page.count("```") for page in PAGES.values()) == 2 * len(BLOCKS)
 
 
-def test_every_example_has_a_test_or_a_reason():
-    known = {(page, block(page, start)) for page, start in [*asked_for(), *NOT_RUN]}
+def test_every_example_has_a_test():
+    known = {(page, block(page, start)) for page, start in asked_for()}
     assert [each for each in BLOCKS if (each.page, each.text) not in known
             and each.label != "text" and each.page != TRANSLATION] == []
 
