@@ -1,5 +1,5 @@
-/* The small files of a home, the words of `sluice up` and `join`, and X11. Each reader
- * gets the whole input. */
+/* The small files of a home, the words of `sluice up` and `join`, and X11. Each reader gets the
+ * whole input. */
 #include "base/os/files.h"
 #include "base/os/sockets.h"
 #include "cage.h"
@@ -19,10 +19,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define FILES                                                                                      \
-    HOME_OPTIONS " " HOME_TIES " " HOME_STORE_ADDRESS " " HOME_LSF                                 \
-                 "/lsf.conf book/.progress lsb.acct"
-
 __typeof__(socket_connect) connect_to_display WRAPS(socket_connect);
 
 static int display;
@@ -34,8 +30,10 @@ int connect_to_display(const char *path)
 
 static void write_files(struct arena *arena, struct bytes content)
 {
-    struct strings names = text_split(arena, FILES, " ");
-    EACH (name, names.items, names.count) {
+    const char *published = HOME_LSF "/lsf.conf";
+    const char *names[] = {HOME_OPTIONS, HOME_TIES,        HOME_STORE_ADDRESS,
+                           published,    "book/.progress", "lsb.acct"};
+    EACH (name, names, ARRAY_LEN(names)) {
         const char *path = file_resolve(arena, fence_folder(), *name);
         INVARIANT(file_make_directories(file_parent(arena, path), 0700, &(struct error){""}));
         int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
