@@ -6,7 +6,7 @@ list(FILTER suites INCLUDE REGEX "/test_[^/]*$")
 
 add_library(fixtures STATIC ${fixtures})
 target_include_directories(fixtures PUBLIC unit)
-target_link_libraries(fixtures PUBLIC controller node sim kube PkgConfig::CMOCKA)
+target_link_libraries(fixtures PUBLIC controller node sim kube submit PkgConfig::CMOCKA)
 target_compile_definitions(fixtures PRIVATE SCRIPTS="${PROJECT_SOURCE_DIR}/scripts")
 
 add_link_options(-fno-lto)

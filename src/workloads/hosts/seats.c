@@ -3,18 +3,13 @@
 #include "base/os/files.h"
 #include "base/units.h"
 #include "model/resource.h"
-#include "workloads/hosts/hosts.h"
+#include "workloads/hosts/packing.h"
 
 #define HOST_FILE_MAX_BYTES (64 * MIB)
-
-enum {
-    MOST_STEPS = 100000000,
-};
 
 struct need {
     size_t ordinal;
     struct demand demand;
-    size_t berth; /* Where it sits, or is to be tried next. */
 };
 
 static struct berth *find_berth(const struct seating *seating, const char *host)
@@ -53,7 +48,7 @@ static void read_holdings(struct arena *arena, struct seating *seating)
             int64_t amount;
             if (berth && text_equal(words.items[i + 1], names[stock]) &&
                 text_to_integer(words.items[i + 2], 0, INT64_MAX, &amount))
-                berth->free[stock] += amount;
+                berth->free[stock] += MIN(amount, INT64_MAX - berth->free[stock]);
         }
     }
 }
@@ -75,62 +70,49 @@ static int compare_needs(const void *left, const void *right)
     return order ? order : COMPARE(a->ordinal, b->ordinal);
 }
 
-static bool fits(const struct demand *demand, const struct berth *berth)
-{
-    for (int stock = 0; stock < STOCKS; stock++)
-        if (demand->amounts[stock] > berth->free[stock])
-            return false;
-    return !*demand->host || text_equal_nocase(demand->host, berth->host);
-}
-
-static void charge(const struct need *need, struct seating *seating, int sign)
-{
-    for (int stock = 0; stock < STOCKS; stock++)
-        seating->berths[need->berth].free[stock] -= sign * need->demand.amounts[stock];
-}
-
-/* Backtracks. Like replicas keep to the order of the hosts, so no arrangement is tried twice. */
-static bool search(struct need *needs, size_t count, struct seating *seating)
-{
-    size_t next = 0;
-    for (int steps = 0; next < count && steps < MOST_STEPS; steps++) {
-        struct need *need = &needs[next];
-        if (need->berth == seating->berth_count) {
-            if (!next)
-                return false;
-            charge(&needs[--next], seating, -1);
-            needs[next].berth++;
-        } else if (!fits(&need->demand, &seating->berths[need->berth])) {
-            need->berth++;
-        } else {
-            charge(need, seating, 1);
-            if (++next < count)
-                need[1].berth = compare_demands(&need->demand, &need[1].demand) ? 0 : need->berth;
-        }
-    }
-    return next == count;
-}
-
-bool seats_assign(struct arena *arena, const struct workload *workload, struct seating *seating,
-                  struct error *err)
+static struct need *sorted_needs(struct arena *arena, const struct workload *workload)
 {
     struct need *needs = arena_alloc(arena, workload->size, sizeof *needs);
-    *seating = (struct seating){.seats = arena_alloc(arena, workload->size, sizeof(struct seat))};
-    if (!read_slots(arena, seating, err))
-        return false;
-    read_holdings(arena, seating);
     EACH (crew, workload->crews, workload->crew_count) {
         struct demand demand = demand_of(workload, crew);
         for (size_t ordinal = crew->first; ordinal < crew->first + (size_t)crew->size; ordinal++)
             needs[ordinal] = (struct need){ordinal, demand};
     }
     qsort(needs, workload->size, sizeof *needs, compare_needs);
-    if (!search(needs, workload->size, seating))
-        return FAIL(err, "found no way to fit the replicas into what the job was given");
-    EACH (need, needs, workload->size) {
-        struct berth *berth = &seating->berths[need->berth];
-        seating->seats[need->ordinal] = (struct seat){berth, berth->gpus_given};
-        berth->gpus_given += need->demand.amounts[STOCK_GPUS];
+    return needs;
+}
+
+static void give_seat(struct seating *seating, struct berth *berth, const struct need *need)
+{
+    seating->seats[need->ordinal] = (struct seat){berth, berth->gpus_given};
+    berth->gpus_given += need->demand.amounts[STOCK_GPUS];
+}
+
+static bool seat_all(struct arena *arena, struct seating *seating, const struct need *needs,
+                     size_t count)
+{
+    struct sort *sorts = NULL;
+    size_t sort_count = 0;
+    EACH (need, needs, count) {
+        if (!sort_count || compare_demands(&need->demand, &sorts[sort_count - 1].demand))
+            ARENA_PUSH(arena, sorts, sort_count, (struct sort){need->demand});
+        sorts[sort_count - 1].count++;
     }
-    return true;
+    const int64_t *seated = packing_find(arena, seating, sorts, sort_count);
+    for (size_t sort = 0; seated && sort < sort_count; sort++)
+        for (size_t berth = 0; berth < seating->berth_count; berth++)
+            for (int64_t left = seated[berth * sort_count + sort]; left; left--)
+                give_seat(seating, &seating->berths[berth], needs++);
+    return seated;
+}
+
+bool seats_assign(struct arena *arena, const struct workload *workload, struct seating *seating,
+                  struct error *err)
+{
+    *seating = (struct seating){.seats = arena_alloc(arena, workload->size, sizeof(struct seat))};
+    if (!read_slots(arena, seating, err))
+        return false;
+    read_holdings(arena, seating);
+    return seat_all(arena, seating, sorted_needs(arena, workload), workload->size) ||
+           FAIL(err, "found no way to fit the replicas into what the job was given");
 }
