@@ -2,10 +2,12 @@
 #include "base/os/files.h"
 #include "fuzz.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <unistd.h>
 
 __typeof__(file_resolve) fenced_resolve WRAPS(file_resolve), real_resolve IS_REAL(file_resolve);
 __typeof__(file_is_directory) fenced_is_directory WRAPS(file_is_directory);
@@ -48,6 +50,17 @@ struct fenced_path fence_in(const char *path)
     if (!is_inside)
         snprintf(whole.text, sizeof whole.text, "%.*s/outside", PATH_MAX / 2, folder);
     return whole;
+}
+
+char *fence_write(struct arena *arena, const char *name, const void *data, size_t size)
+{
+    char *path = arena_string(arena, fence_in(name).text);
+    if (strchr(name, '/'))
+        INVARIANT(file_make_directories(file_parent(arena, path), 0700, &(struct error){""}));
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    INVARIANT(fd >= 0 && file_write_fd(fd, data, size));
+    close(fd);
+    return path;
 }
 
 char *fenced_resolve(struct arena *arena, const char *directory, const char *path)

@@ -28,6 +28,9 @@ struct fenced_path {
 /* A relative path starts in that folder. One that leads out becomes that of no file. */
 struct fenced_path fence_in(const char *path);
 
+/* Writes the file `name` of that folder afresh, and returns its path. */
+char *fence_write(struct arena *arena, const char *name, const void *data, size_t size);
+
 /* site.c */
 
 /* Leaves in that folder only the files of `text`, each of which follows a line "@@ NAME". `names`

@@ -15,7 +15,6 @@
 #include "wire/home.h"
 #include "wire/ties.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -33,13 +32,8 @@ static void write_files(struct arena *arena, struct bytes content)
     const char *published = HOME_LSF "/lsf.conf";
     const char *names[] = {HOME_OPTIONS, HOME_TIES,        HOME_STORE_ADDRESS,
                            published,    "book/.progress", "lsb.acct"};
-    EACH (name, names, ARRAY_LEN(names)) {
-        const char *path = file_resolve(arena, fence_folder(), *name);
-        INVARIANT(file_make_directories(file_parent(arena, path), 0700, &(struct error){""}));
-        int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-        INVARIANT(fd >= 0 && file_write_fd(fd, content.data, content.size));
-        close(fd);
-    }
+    EACH (name, names, ARRAY_LEN(names))
+        fence_write(arena, *name, content.data, content.size);
 }
 
 static void read_home(struct arena *arena, const char *home)

@@ -3,12 +3,8 @@
  *   plugin       what a credential plugin has printed
  *   (any other)  the answers that a feed gets, each after a line "@@ STATUS"
  * This file stands in for api.c, so nothing that could connect is linked in. */
-#include "base/os/files.h"
 #include "fuzz.h"
 #include "kube/api/feed.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #define MARK "\n@@"
 
@@ -19,15 +15,6 @@ struct api {
     uint64_t digest; /* Of all that the feed has asked and told. */
 };
 
-static const char *write_file(struct arena *arena, const char *name, const char *text, size_t size)
-{
-    const char *path = file_resolve(arena, fence_folder(), name);
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    INVARIANT(fd >= 0 && file_write_fd(fd, text, size));
-    close(fd);
-    return path;
-}
-
 /* Unlike credentials_load(), this runs no plugin. */
 static void read_kubeconfig(struct arena *arena, const char *text, size_t size)
 {
@@ -37,8 +24,8 @@ static void read_kubeconfig(struct arena *arena, const char *text, size_t size)
     struct strings paths = {0};
     struct credentials credentials = {0};
     struct error err = {""};
-    strings_add(arena, &paths, write_file(arena, "first", text, first));
-    strings_add(arena, &paths, write_file(arena, "second", text + second, size - second));
+    strings_add(arena, &paths, fence_write(arena, "first", text, first));
+    strings_add(arena, &paths, fence_write(arena, "second", text + second, size - second));
     if (kubeconfig_load(&credentials, paths, &err))
         INVARIANT(text_starts(credentials.server, "http"));
     else

@@ -1,18 +1,11 @@
 /* A log in any format: lsb.acct, Torque's or SWF. */
-#include "base/os/files.h"
 #include "controller/backup/logs.h"
 #include "fuzz.h"
 #include "sim/traces/trace.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 static void read_as_trace(struct arena *arena, const uint8_t *data, size_t size)
 {
-    char *path = file_resolve(arena, fence_folder(), "log");
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    INVARIANT(fd >= 0 && file_write_fd(fd, data, size));
-    close(fd);
+    char *path = fence_write(arena, "log", data, size);
     struct trace trace = {0};
     trace_read(&trace, (struct strings){&path, 1}, NULL, &(struct error){""});
     VEC_EACH (job, trace.jobs)

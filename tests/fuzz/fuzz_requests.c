@@ -7,7 +7,6 @@
 
 #include <event2/buffer.h>
 #include <event2/http_struct.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #define BACKUP_MARK "backup\n"
@@ -172,9 +171,7 @@ static void read_backup(struct arena *arena, struct bytes input)
 {
     const char *path = file_resolve(arena, fence_folder(), "backup");
     struct bytes file = damage(arena, sound_backup(arena, path), input);
-    int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    INVARIANT(fd >= 0 && file_write_fd(fd, file.data, file.size));
-    close(fd);
+    fence_write(arena, "backup", file.data, file.size);
     struct stamp stamp;
     struct copied content;
     struct store *backup = backup_open(path, &stamp, &content, &(struct error){""});

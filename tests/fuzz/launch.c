@@ -15,7 +15,7 @@ static struct job_context context_of(struct arena *arena, Pb__Launch *launch)
         .lsf = {arena, launch, indices_at(&indices, launch->position), fence_folder(),
                 fence_folder(), file, file, file, .program_file = file, .input_file = file,
                 .rules = rules},
-        .manner = launch->job->spec->pbs ? &torque_manner : &lsf_manner,
+        .manner = manner_of(launch),
         .device_file = file,
     };
     job.manner->adapt(launch, rules);

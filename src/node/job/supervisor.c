@@ -291,7 +291,7 @@ static void take_launch(struct supervisor *supervisor, Pb__Launch *launch)
                 supervisor_file(supervisor, SPOOL_AFFINITY_FILE), getpid(),
                 .program_file = supervisor_file(supervisor, SPOOL_PROGRAM_FILE),
                 .input_file = supervisor_file(supervisor, SPOOL_INPUT_FILE)},
-        .manner = launch->job->spec->pbs ? &torque_manner : &lsf_manner,
+        .manner = manner_of(launch),
         .device_file = supervisor_file(supervisor, SPOOL_DEVICE_FILE),
         .runtime_file = supervisor_file(supervisor, SPOOL_RUNTIME_FILE),
         .kept_folder = home_path(arena, site->home, HOME_OUTPUT "/%u", launch->job->owner->uid),

@@ -67,5 +67,10 @@ struct manner {
 extern const struct manner lsf_manner;
 extern const struct manner torque_manner;
 
+static inline const struct manner *manner_of(const Pb__Launch *launch)
+{
+    return launch->job->spec->pbs ? &torque_manner : &lsf_manner;
+}
+
 /* Any job, as Torque's code sees it. */
 struct pbs_attempt *attempt_of(const struct job_context *job);
