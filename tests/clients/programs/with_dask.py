@@ -1,17 +1,6 @@
-import json
-import os
-from pathlib import Path
-
 from dask_jobqueue import LSFCluster
-from distributed import Client
+
+from dask_work import work_on
 
 if __name__ == "__main__":
-    with LSFCluster(queue="work", project="chips", cores=1, memory="2GB", interface="lo",
-                    log_directory="logs",
-                    scheduler_options={"dashboard_address": "127.0.0.1:0"}) as cluster:
-        cluster.scale(jobs=2)
-        with Client(cluster) as client:
-            client.wait_for_workers(2)
-            squares = client.gather(client.map(lambda number: number * number, range(8)))
-            jobs = client.run(lambda: os.environ["LSB_JOBID"]).values()
-    Path("result.json").write_text(json.dumps({"squares": squares, "jobs": sorted(jobs)}))
+    work_on(LSFCluster, "LSB_JOBID", project="chips", log_directory="logs")
