@@ -1,29 +1,24 @@
+import contextlib
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from harness import PROJECT, Cluster, skip_outside_ci
+from harness import ME, PROJECT, skip_outside_ci
 from manual import example, swapped
+from outside import installed_cluster, public_folder, run, run_jobs
 
 PATIENCE_S = 3600
 
 
 def typed(text, folder, **variables):
-    """What a block prints on both streams, typed outside any make."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    result = subprocess.run(["sh", "-ec", text], cwd=folder, env={**kept, **variables}, text=True,
-                            timeout=PATIENCE_S, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT)
-    assert result.returncode == 0, result.stdout[-10000:]
-    return result.stdout
+    return run("sh", "-ec", text, cwd=folder, env=variables, timeout=PATIENCE_S)
 
 
 @pytest.fixture
 def clone(tmp_path):
-    subprocess.run(["git", "clone", "--quiet", PROJECT, tmp_path / "sluice"], check=True)
+    run("git", "clone", "--quiet", PROJECT, tmp_path / "sluice")
     yield tmp_path / "sluice"
     shutil.rmtree(tmp_path)
 
@@ -53,12 +48,20 @@ def test_the_rpms_run_a_job(text, clone, tmp_path):
     for package in packages:
         typed(f"rpm2cpio {package} | cpio --extract --make-directories", tmp_path)
     (tmp_path / "cluster").mkdir()
-    cluster = Cluster(tmp_path / "cluster", tmp_path / "usr/bin")
-    try:
-        cluster.up().run("bsub", "-K", "-o", "out", "qstat -B && echo ran $((1 + 1))")
-        assert "ran 2" in (cluster.work / "out").read_text()
-    finally:
-        cluster.close()
+    with contextlib.closing(installed_cluster(tmp_path / "cluster", tmp_path / "usr")) as cluster:
+        run_jobs(cluster.up(), ME)
+
+
+@pytest.mark.parametrize("user", ["root", "daemon"])
+def test_an_installation_from_a_clone_outlasts_the_clone(user):
+    with public_folder() as home, \
+            contextlib.closing(installed_cluster(home, home / ".local", user)) as cluster:
+        # Git refuses a repository that is another user's.
+        run("git", "clone", "--quiet", "--bare", "--no-local", PROJECT, home / "sluice.git")
+        run("chown", "-R", user, home / "sluice.git")
+        cluster.run("sh", "-ec", f"""git clone file://{home}/sluice.git
+                    make -C sluice install PREFIX=~/.local; rm -r sluice""", timeout=PATIENCE_S)
+        run_jobs(cluster.up(), user)
 
 
 @example("limits.md", "scripts/fuzz")

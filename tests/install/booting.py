@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 from harness import PATIENCE_S, wait_for
-from installing import run
+from outside import run
 
 BOOT = """
 for group in $GROUPS_MADE; do echo $$ > "$group/cgroup.procs"; done

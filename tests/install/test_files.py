@@ -3,7 +3,8 @@
 import re
 
 from harness import PROJECT
-from installing import COMMANDS, OF_LSF, OF_TORQUE, PROGRAMS, files_in, make, names_in, run
+from installing import COMMANDS, OF_LSF, OF_TORQUE, PROGRAMS, files_in, make, names_in
+from outside import run
 
 
 def test_every_name_is_installed(installation):

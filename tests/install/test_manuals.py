@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from installing import COMMANDS, PROGRAMS, names_in, run
+from installing import COMMANDS, PROGRAMS, names_in
+from outside import run
 
 
 def shown(prefix, name):

@@ -8,16 +8,8 @@ import shlex
 import pytest
 
 from harness import as_user, program, wait_for
-from installing import make, names_in, run
-
-
-def run_jobs(cluster, name, **options):
-    """One of each family, which calls a command of its own family in turn."""
-    cluster.run("bsub", "-K", "-oo", f"{name}.lsf", "-env", "none", "blaunch id -un", **options)
-    assert f"\n{name}\n" in (cluster.work / f"{name}.lsf").read_text()
-    cluster.run("qsub", "-S", "/bin/sh", "-d", ".", "-j", "oe", "-o", f"{name}.pbs",
-                input="echo ran as $(pbsdsh id -un)\n", **options)
-    cluster.wait_file(f"{name}.pbs", f"ran as {name}\n")
+from installing import make, names_in
+from outside import run, run_jobs
 
 
 def test_roots_cluster_runs_jobs_of_root_and_of_a_user(installation, cluster_of):
