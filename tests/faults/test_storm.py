@@ -5,6 +5,7 @@ FAULT_JOBS, FAULT_KILLS and FAULT_SPELLS set the size, and SEED repeats a plan."
 import os
 import random
 import shutil
+import sys
 import time
 
 import pytest
@@ -67,9 +68,9 @@ def test_no_job_is_lost_or_repeated_and_nothing_is_over_committed(small_home, ca
     assert peaks == CAPACITY, "the cluster was never full, so it could not be over-committed"
     assert sum(storm.tally[f"kills of {kind}"]
                for kind in ["controllers", "nodes", "launchers"]) >= KILLS
-    with capsys.disabled():
+    with capsys.disabled():  # Of a worker's streams, only standard error reaches the terminal.
         print(f"\nSEED={SEED}: {dict(sorted(storm.tally.items()))}, "
-              f"{time.monotonic() - begun:.0f} s")
+              f"{time.monotonic() - begun:.0f} s", file=sys.stderr)
     wait_for(lambda: not list(cluster.home.glob("spool/*/[0-9]*")),
              lambda: f"the spools to empty: {list(cluster.home.glob('spool/*/[0-9]*'))}")
 
