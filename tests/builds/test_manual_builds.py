@@ -49,7 +49,9 @@ def test_the_rpms_run_a_job(text, clone, tmp_path):
         typed(f"rpm2cpio {package} | cpio --extract --make-directories", tmp_path)
     (tmp_path / "cluster").mkdir()
     with contextlib.closing(installed_cluster(tmp_path / "cluster", tmp_path / "usr")) as cluster:
-        run_jobs(cluster.up(), ME)
+        cluster.up().run("bsub", "-K", "-o", "out", "qstat -B && echo ran $((1 + 1))")
+        assert "ran 2" in (cluster.work / "out").read_text()
+        run_jobs(cluster, ME)
 
 
 @pytest.mark.parametrize("user", ["root", "daemon"])
