@@ -7,7 +7,6 @@
 
 #include <event2/buffer.h>
 #include <event2/http_struct.h>
-#include <unistd.h>
 
 #define BACKUP_MARK "backup\n"
 

@@ -6,7 +6,6 @@
 #include "launch.h"
 #include "notation.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #define CHECKPOINT_FILE "ck/1/chklog"
@@ -77,12 +76,8 @@ static void pack_checkpoint(struct arena *arena)
 {
     struct strings words = text_split(arena, read_file(arena, CHECKPOINT_FILE), BLANKS);
     struct bytes launch = notation_pack(arena, &pb__launch__descriptor, words);
-    int fd =
-        open(file_resolve(arena, fence_folder(), CHECKPOINT_FILE), O_WRONLY | O_TRUNC | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    INVARIANT(file_write_fd(fd, launch.data, launch.size));
-    close(fd);
+    if (access(fence_in(CHECKPOINT_FILE).text, F_OK) == 0)
+        fence_write(arena, CHECKPOINT_FILE, launch.data, launch.size);
 }
 
 struct strings stage_open(struct stage *stage, struct arena *arena, const char *names,
